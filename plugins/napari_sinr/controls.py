@@ -1,0 +1,140 @@
+"""Plain controls that the docks share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from magicgui import widgets
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtWidgets import QFormLayout, QHBoxLayout, QLabel, QWidget
+
+from napari_sinr.messages import reporting
+from sinr_viewer.errors import InputError
+
+_STOPS = 1440
+
+
+class NumberControl(QWidget):
+    """A slider beside a typed value. A typed value is exact, and may lie beyond the slider's ends.
+
+    `on_change` may refuse a value by raising InputError: the user is told, and the old value stays.
+    """
+
+    valueChanged = Signal(float)
+
+    def __init__(
+        self,
+        name: str,
+        tip: str,
+        on_change: Callable[[float], None],
+        *,
+        logarithmic: bool = False,
+        whole: bool = False,
+    ) -> None:
+        super().__init__(objectName=name, toolTip=tip)
+        self._on_change, self._whole = on_change, whole
+        self._warp, self._unwarp = (math.log, math.exp) if logarithmic else (float, float)
+        self._value, self._span = 1.0, (1.0, 2.0)
+        self.slider = widgets.Slider(min=0, max=_STOPS, readout=False)
+        self.text = widgets.LineEdit()
+        self.text.native.setFixedWidth(62)
+        self.slider.changed.connect(self._on_slid)
+        self.text.native.editingFinished.connect(self._on_typed)
+        lay_out(self, self.slider.native, self.text.native)
+        self.slider.native.layout().setContentsMargins(0, 0, 0, 0)
+
+    def value(self) -> float:
+        return self._value
+
+    def minimum(self) -> float:
+        return self._span[0]
+
+    def maximum(self) -> float:
+        return self._span[1]
+
+    def setRange(self, low: float, high: float) -> None:
+        self._span = low, high
+        self.display(self._value, again=True)
+
+    def setValue(self, value: float) -> None:
+        with reporting():
+            if not math.isfinite(value):
+                raise InputError(f"{self.objectName()} must be a finite number, not {value}.")
+            value = round(value) if self._whole else float(value)
+            self._on_change(value)
+            self.display(value)
+            self.valueChanged.emit(value)
+
+    def display(self, value: float, *, again: bool = False) -> None:
+        """Show a value without telling anyone."""
+        if value == self._value and not again:
+            return
+        self._value, (low, high) = value, map(self._warp, self._span)
+        self.text.value = f"{value:.6g}"
+        self.text.native.setCursorPosition(0)
+        if not (self._whole and self.slider.native.underMouse()):
+            with self.slider.changed.blocked():
+                self.slider.value = round(min(max((self._warp(value) - low) / (high - low), 0), 1) * _STOPS)
+
+    def _on_slid(self, stop: int) -> None:
+        low, high = map(self._warp, self._span)
+        value, step = (self._unwarp(low + (high - low) * at / _STOPS) for at in (stop, stop + 1))
+        rounded = round(value, 1 - math.floor(math.log10(step - value)))
+        self.setValue(min(max(rounded, self._span[0]), self._span[1]))
+
+    def _on_typed(self) -> None:
+        typed = self.text.value.strip()
+        if typed != f"{self._value:.6g}":
+            self.text.value = f"{self._value:.6g}"
+            with reporting():
+                self.setValue(_number(typed, self.objectName()))
+
+
+def _number(typed: str, name: str) -> float:
+    try:
+        return float(typed.replace(",", ".").replace("−", "-").rstrip("°×x "))
+    except ValueError as error:
+        raise InputError(f"{name} must be a number, not '{typed}'.") from error
+
+
+def lay_out(parent: QWidget, *children: QWidget) -> QWidget:
+    """Put the children side by side in `parent`."""
+    layout = QHBoxLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for child in children:
+        layout.addWidget(child)
+    return parent
+
+
+def row(*children: QWidget) -> QWidget:
+    return lay_out(QWidget(), *children)
+
+
+def form(parent: QWidget) -> QFormLayout:
+    layout = QFormLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setVerticalSpacing(4)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    return layout
+
+
+def button(text: str, tip: str, on_click: Callable[[], object], name: str = "") -> QWidget:
+    """A button whose bad input is reported."""
+    native = widgets.PushButton(text=text, tooltip=tip).native
+    native.setObjectName(name or text.lower().strip("…").replace(" ", "_"))
+
+    def clicked(*_: object) -> None:
+        with reporting():
+            on_click()
+
+    native.clicked.connect(clicked)
+    return native
+
+
+def label(name: str = "") -> QLabel:
+    """A label that shows its text as it is, and never as markup."""
+    result = QLabel(objectName=name, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+    result.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return result

@@ -1,0 +1,124 @@
+"""Drawables as napari layers, and the quickest public ways to change them."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from napari_sinr.axes import Axes
+from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.views import Arrows, Drawable, Raster, Shell, Volume
+from sinr_viewer.views.glyphs import arrow_mesh
+
+_SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """A layer's `data`, the other attributes that change with it, and its `affine`. Any thread can make one.
+
+    `style` is set when a layer is made, and is the user's to change from then on.
+    """
+
+    kind: str
+    data: Any
+    attributes: dict[str, Any]
+    affine: Transform
+    style: dict[str, Any]
+
+    def layer_data(self, name: str) -> tuple[Any, dict[str, Any], str]:
+        return (
+            self.data,
+            {"name": name, "affine": self.affine.homogeneous(), **self.attributes, **self.style},
+            self.kind,
+        )
+
+
+def content_of(drawable: Drawable, axes: Axes) -> Content:
+    there = axes.to_napari
+    if isinstance(drawable, Arrows):
+        drawable = arrow_mesh(drawable)
+    if isinstance(drawable, Shell):
+        lit = drawable.normals is not None
+        style = {
+            "shading": "smooth" if lit else "none",
+            "blending": "opaque" if lit else "translucent_no_depth",
+        }
+        colours = {"vertex_colors": drawable.rgba().astype(np.float32)}
+        return _mesh(there @ drawable.vertices, drawable.faces, colours, style)
+    if isinstance(drawable, Volume):
+        style = {
+            "colormap": "viridis",
+            "contrast_limits": (0, 1),
+            "rendering": "attenuated_mip",
+            "blending": "additive",
+        }
+        # napari indexes [z, y, x].
+        affine = there @ drawable.box @ _cells(drawable.values.shape[::-1])
+        return Content(
+            "image", np.ascontiguousarray(drawable.values.T), {}, affine, style | {"attenuation": 0.05}
+        )
+    return _raster(drawable, there)
+
+
+def _raster(raster: Raster, there: Transform) -> Content:
+    if there.dim == 2:
+        style = {"rgb": True, "blending": "translucent_no_depth", "interpolation2d": "linear"}
+        return Content(
+            "image", raster.pixels, {}, there @ raster.box @ _cells(raster.pixels.shape[:2]), style
+        )
+    picture = {"texture": raster.pixels[::-1], "texcoords": _SQUARE[:, :2].astype(np.float32)}
+    white = {"vertex_colors": np.ones((4, 4), dtype=np.float32)}
+    corners = there @ (raster.box @ _SQUARE)
+    return _mesh(
+        corners,
+        np.array([[0, 1, 2], [0, 2, 3]]),
+        picture | white,
+        {"shading": "none", "blending": "translucent"},
+    )
+
+
+def _mesh(vertices: Array, faces: Array, attributes: dict[str, Any], style: dict[str, Any]) -> Content:
+    data = (np.asfortranarray(vertices, dtype=np.float32), faces.astype(np.int32))
+    return Content("surface", data, attributes, Transform.identity(vertices.shape[1]), style)
+
+
+def _cells(shape: tuple[int, ...]) -> Transform:
+    """From an array's index, whose last axis is x, to the centre of its cell in the unit box."""
+    steps = 1 / np.array(shape[::-1])
+    return Transform(np.diag(steps)[:, ::-1], steps / 2)
+
+
+def fill(layer: Any, content: Content) -> None:
+    """Replace a layer's data. Each attribute alone would upload the layer, half changed."""
+    with ExitStack() as quiet:
+        for event in (layer.events.set_data, layer.events.data, layer.events.affine):
+            quiet.enter_context(event.blocker())
+        if not np.array_equal(layer.affine.affine_matrix, matrix := content.affine.homogeneous()):
+            layer.affine = matrix
+        layer.data = content.data
+        for name, value in content.attributes.items():
+            setattr(layer, name, value)
+    layer.events.set_data()
+
+
+def place(layer: Any, affine: Transform) -> None:
+    """Move a layer without uploading it again."""
+    with layer.events.set_data.blocker():
+        layer.affine = affine.homogeneous()
+
+
+def blank(content: Content) -> Content:
+    """The same kind of content with nothing to see."""
+    if content.kind == "image":
+        return Content("image", np.zeros_like(content.data[:2, :2]), {}, content.affine, content.style)
+    return Content(
+        "surface",
+        (content.data[0], np.zeros((1, 3), np.int32)),
+        content.attributes,
+        content.affine,
+        content.style,
+    )

@@ -1,0 +1,42 @@
+name: sinr-viewer
+display_name: sinr-viewer
+contributions:
+  commands:
+    - id: sinr-viewer.steer
+      title: Steer a neural field
+      python_name: napari_sinr.steer:SteerDock
+    - id: sinr-viewer.read
+      title: Open a .sinr file
+      python_name: napari_sinr.opening:get_reader
+    - id: sinr-viewer.bunny
+      title: Open the bunny
+      python_name: napari_sinr.opening:bunny
+    - id: sinr-viewer.flow
+      title: Open the flow
+      python_name: napari_sinr.opening:flow
+    - id: sinr-viewer.dimetrodon
+      title: Open Dimetrodon's optical flow
+      python_name: napari_sinr.opening:dimetrodon
+    - id: sinr-viewer.motorcycle
+      title: Open the motorcycle's stereo flow
+      python_name: napari_sinr.opening:motorcycle
+  widgets:
+    - command: sinr-viewer.steer
+      display_name: Steer
+  readers:
+    - command: sinr-viewer.read
+      filename_patterns: ["*.sinr"]
+      accepts_directories: false
+  sample_data:
+    - key: bunny
+      display_name: bunny
+      command: sinr-viewer.bunny
+    - key: flow
+      display_name: flow
+      command: sinr-viewer.flow
+    - key: dimetrodon
+      display_name: dimetrodon
+      command: sinr-viewer.dimetrodon
+    - key: motorcycle
+      display_name: motorcycle
+      command: sinr-viewer.motorcycle

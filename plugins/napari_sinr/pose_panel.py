@@ -1,0 +1,146 @@
+"""The sliders that steer z."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from magicgui import widgets
+from qtpy.QtCore import QElapsedTimer, QTimer
+from qtpy.QtWidgets import QWidget
+
+from napari_sinr.controls import NumberControl, button, form, row
+from napari_sinr.stage import Stage
+from sinr_viewer.geometry import Transform
+from sinr_viewer.scene import Item, Pose
+
+_PLAY_SECONDS = 8.0  # For the whole range of time.
+
+
+class PosePanel(QWidget):
+    """A view of the item's transform. It keeps its own angles, because many sets of angles give one rotation."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._stage, self._pose = stage, Pose()
+        self._transform: Transform | None = None
+        self._rows = form(self)
+        self.rotate = [self._rotation_row(axis) for axis in "xyz"]
+        self.scale = NumberControl("scale", "A factor, about z's origin.", self._on_scale, logarithmic=True)
+        self.scale.setRange(0.1, 10)
+        self._rows.addRow("scale", self.scale)
+        self.move_by = [self._move_row(axis) for axis in "xyz"]
+        self.mirror = widgets.CheckBox(text="mirror", tooltip="Flip x, before scaling and turning.")
+        self.mirror.native.setObjectName("mirror")
+        self.mirror.changed.connect(lambda on: self._steer(mirror=on))
+        reset = button("Reset", "Back to the pose in which the field was opened.", self.reset)
+        home = button("Centre view", "Point the camera at the field.", stage.go_home)
+        self._rows.addRow(self.mirror.native, row(reset, home))
+        self.time = NumberControl("time", "The time at which the field is evaluated.", self._on_time)
+        self.play = button("Play", "Run through time, again and again.", self._toggle_play)
+        self._rows.addRow("time", row(self.time, self.play))
+        self._player, self._clock = QTimer(self, interval=16), QElapsedTimer()
+        self._player.timeout.connect(self._advance)
+        stage.opened.connect(self._on_opened)
+        stage.changed.connect(self._on_changed)
+        self._on_opened()
+
+    def _rotation_row(self, axis: str) -> NumberControl:
+        change = partial(self._on_component, "rotate", "xyz".index(axis))
+        control = NumberControl(f"rotate_{axis}", f"Degrees about {axis}, through z's origin.", change)
+        control.setRange(-180, 180)
+        quarters = [
+            button(
+                f"{step:+}".replace("-", "−"),
+                f"Turn by {step}°.",
+                partial(_turn, control, step),
+                f"rotate_{axis}_{name}_90",
+            )
+            for name, step in (("minus", -90), ("plus", 90))
+        ]
+        self._rows.addRow(f"rotate {axis}", row(control, *quarters))
+        return control
+
+    def _move_row(self, axis: str) -> NumberControl:
+        change = partial(self._on_component, "move", "xyz".index(axis))
+        control = NumberControl(f"move_{axis}", f"A shift along {axis}, in the data's units.", change)
+        self._rows.addRow(f"move {axis}", control)
+        return control
+
+    def reset(self) -> None:
+        if item := self._stage.item:
+            self._transform = None
+            self._stage.update(replace(item, pose=Transform.identity(item.dim)))
+
+    def _on_component(self, part: str, axis: int, value: float) -> None:
+        values = list(getattr(self._pose, part))
+        # A 2D field has one angle, which the z control sets.
+        index = axis - (3 - len(values)) if part == "rotate" else axis
+        if 0 <= index < len(values):
+            values[index] = value
+            self._steer(**{part: tuple(values)})
+
+    def _on_scale(self, value: float) -> None:
+        self._steer(scale=value)
+
+    def _steer(self, **changes: Any) -> None:
+        if item := self._stage.item:
+            pose = replace(self._pose, **changes)
+            self._transform, self._pose = pose.transform(item.field), pose
+            self._stage.update(replace(item, pose=self._transform))
+
+    def _on_time(self, time: float) -> None:
+        if (item := self._stage.item) and item.time is not None:
+            self._stage.update(replace(item, time=time))
+
+    def _toggle_play(self) -> None:
+        self._set_playing(not self._player.isActive())
+
+    def _set_playing(self, playing: bool) -> None:
+        self._player.start() if playing else self._player.stop()
+        self.play.setText("Pause" if playing else "Play")
+        self._clock.start()
+
+    def _advance(self) -> None:
+        first, span = self.time.minimum(), self.time.maximum() - self.time.minimum()
+        self.time.setValue(
+            first + (self.time.value() - first + span * self._clock.restart() / 1000 / _PLAY_SECONDS) % span
+        )
+
+    def _on_opened(self) -> None:
+        item, self._transform = self._stage.item, None
+        self._set_playing(False)
+        self.setEnabled(item is not None)
+        solid, span = item is None or item.dim == 3, item and item.field.about.time_range
+        for widget in (self.rotate[0].parent(), self.rotate[1].parent(), self.move_by[2]):
+            self._show_row(widget, solid)
+        self._show_row(self.time.parent(), bool(span))
+        self._rows.labelForField(self.rotate[2].parent()).setText("rotate z" if solid else "rotate")
+        self.time.setRange(*(span or (0, 1)))
+        reach = float(f"{item.gauge.radius:.1e}") if item else 1.0
+        for control in self.move_by:
+            control.setRange(-reach, reach)
+        self._on_changed()
+
+    def _show_row(self, widget: QWidget, shown: bool) -> None:
+        self._rows.setRowVisible(widget, shown)
+
+    def _on_changed(self) -> None:
+        item: Item | None = self._stage.item
+        if item is not None and item.time is not None:
+            self.time.display(item.time)
+        if item is not None and item.pose is self._transform:
+            return
+        self._transform = item and item.pose
+        self._pose = Pose.of(item.pose, item.field) if item else Pose(rotate=(0, 0, 0), move=(0, 0, 0))
+        values = [*np.r_[0, 0, self._pose.rotate][-3:], *np.r_[self._pose.move, 0][:3], self._pose.scale]
+        for control, value in zip([*self.rotate, *self.move_by, self.scale], values, strict=True):
+            control.display(float(value))
+        with self.mirror.changed.blocked():
+            self.mirror.value = self._pose.mirror
+
+
+def _turn(control: NumberControl, degrees: float) -> None:
+    control.setValue(180 - (180 - control.value() - degrees) % 360)

@@ -1,0 +1,89 @@
+"""What the dock reports: z as numbers, and the keys to the colours."""
+
+from __future__ import annotations
+
+from qtpy.QtCore import Qt, QTimer
+from qtpy.QtGui import QImage, QPixmap
+from qtpy.QtWidgets import QGridLayout, QLabel, QWidget
+
+from napari_sinr.controls import label
+from napari_sinr.stage import Stage
+from sinr_viewer.views import Key
+from sinr_viewer.views.frame import FRAME_COLOURS
+
+
+class LatentReadout(QWidget):
+    """One row for each of z's vectors, in the colour of its arrow, and one for the origin."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(
+            objectName="latent", toolTip="The latent z: its vectors v and its origin t, as x, y, z."
+        )
+        self._stage, grid = stage, QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(0)
+        self._cells = [[label() for _ in range(4)] for _ in range(4)]
+        for index, (cells, name) in enumerate(zip(self._cells, ("v₁", "v₂", "v₃", "t"), strict=True)):
+            cells[0].setText(name)
+            if index < 3:
+                cells[0].setStyleSheet(f"color: {FRAME_COLOURS[index]}; font-weight: bold")
+            for column, cell in enumerate(cells):
+                cell.setWordWrap(False)
+                cell.setAlignment(Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft)
+                cell.setFixedWidth(84 if column else 24)
+                grid.addWidget(cell, index, column)
+        # Numbers cannot be read at the rate of a drag, and laying them out takes time from it.
+        self._timer = QTimer(self, singleShot=True, interval=100)
+        self._timer.timeout.connect(self._display)
+        stage.changed.connect(self._schedule)
+        self._display()
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _display(self) -> None:
+        item = self._stage.item
+        self.setVisible(item is not None)
+        if item is None:
+            return
+        latent = item.steered.latent
+        largest = abs(latent.frame).max()
+        vectors = dict(enumerate((latent.frame.T / largest).round(9) * largest + 0.0)) | {3: latent.origin}
+        for index, cells in enumerate(self._cells):
+            for column, cell in enumerate(cells):
+                cell.setVisible(index in vectors and column <= item.dim)
+                if index in vectors and 0 < column <= item.dim:
+                    cell.setText(f"{vectors[index][column - 1]:.{4 if index < 3 else 5}g}")
+
+
+class KeyReadout(QLabel):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(objectName="key", alignment=Qt.AlignmentFlag.AlignHCenter)
+        self._stage = stage
+        self._keys: list[Key] = []
+        stage.settled.connect(self._display)
+        stage.opened.connect(self._display)
+        stage.viewer.events.theme.connect(self._redraw)
+        self._display()
+
+    def _display(self) -> None:
+        if (keys := self._stage.keys()) != self._keys:
+            self._keys = keys
+            self._redraw()
+        self.setVisible(bool(keys))
+
+    def _redraw(self, *_: object) -> None:
+        if not self._keys:
+            return
+        from napari.utils.theme import get_theme
+
+        from sinr_viewer.output.keys import key_strip
+
+        ratio = self.devicePixelRatioF()
+        pixels = key_strip(self._keys, get_theme(self._stage.viewer.theme).text.as_hex(), 96 * ratio)
+        image = QImage(
+            pixels.tobytes(), pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888
+        ).copy()
+        image.setDevicePixelRatio(ratio)
+        self.setPixmap(QPixmap.fromImage(image))

@@ -1,0 +1,39 @@
+"""The canvas as a PNG, with the user's own layers in it too."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from napari_sinr.stage import Stage
+from sinr_viewer.files import PathLike, replacing, writable
+from sinr_viewer.output.pictures import checked_size, supersampling
+
+
+def save_screenshot(stage: Stage, path: PathLike, size: tuple[int, int]) -> Path:
+    """All that the canvas shows, at exactly this width and height, antialiased, with its keys."""
+    path, (width, height) = writable(path, [".png"]), checked_size(size)
+    viewer, camera, factor = stage.viewer, stage.viewer.scene.camera, supersampling(size)
+    zoom, (old_height, old_width) = camera.zoom, viewer.canvas.size
+    ratio = stage.window.devicePixelRatioF() if stage.window else 1.0
+    # napari's `size` crops instead of scaling, and comes out a few pixels off, so ask for a margin and cut it.
+    large = (width * factor, height * factor)
+    try:
+        camera.zoom = zoom * min(large[0] / old_width, large[1] / old_height) / ratio
+        stage.draw_now((round(large[0] / ratio), round(large[1] / ratio)))
+        shot = Image.fromarray(viewer.screenshot(size=(large[1] + 8, large[0] + 8), flash=False)).convert(
+            "RGB"
+        )
+    finally:
+        camera.zoom = zoom
+    left, top = (shot.width - large[0]) // 2, (shot.height - large[1]) // 2
+    image = shot.crop((left, top, left + large[0], top + large[1])).reduce(factor)
+    if keys := stage.keys():
+        from sinr_viewer.output.keys import key_strip
+
+        dark = np.mean(viewer.canvas.background_color[:3]) < 0.5
+        strip = Image.fromarray(key_strip(keys, "#f0f0f0" if dark else "#222222", min(size) / 8))
+        image.paste(strip, (width - strip.width, height - strip.height), strip)
+    with replacing(path) as draft:
+        image.save(draft)
+    return path

@@ -1,0 +1,36 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from sinr_viewer.cli import check, export, fit, render, view
+from sinr_viewer.errors import InputError
+
+app = typer.Typer(
+    help="See and steer equivariant neural fields. With no command, it opens the explorer.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_COMMANDS = {
+    "view": view.view,
+    "fit": fit.fit,
+    "export": export.export,
+    "render": render.render,
+    "check": check.check,
+}
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or arguments[0] not in (*_COMMANDS, "-h", "--help"):
+        arguments = ["view", *arguments]
+    try:
+        app(arguments, prog_name="sinr-viewer")
+    except InputError as error:
+        print(f"sinr-viewer: {error}", file=sys.stderr)
+        sys.exit(2)

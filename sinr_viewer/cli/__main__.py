@@ -1,0 +1,4 @@
+from sinr_viewer.cli import main
+
+if __name__ == "__main__":
+    main()

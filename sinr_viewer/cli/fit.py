@@ -1,0 +1,76 @@
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sinr_viewer.cli.options import Device, Output
+from sinr_viewer.files import writable
+
+
+def fit(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="The data.", readable=False)],
+    output: Output,
+    seconds: Annotated[float | None, Option(help="The time budget. 30 unless --steps is given.")] = None,
+    steps: Annotated[
+        int | None, Option(help="A number of steps. With a seed, the result is reproducible.")
+    ] = None,
+    seed: Annotated[int, Option(help="The seed of all randomness.")] = 0,
+    recipe: Annotated[
+        str, Option(help="default, grids, sines, or paper: the paper's plain MLP.")
+    ] = "default",
+    device: Device = None,
+) -> None:
+    """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far."""
+    output = writable(output, [".sinr"], files)
+
+    from tqdm import tqdm
+
+    from sinr_viewer import data, fitting, measure
+
+    dataset = data.read(files)
+    print(dataset.summary(), flush=True)
+    bars: list[tqdm] = []
+
+    def show(progress: fitting.Progress) -> None:
+        if not bars:  # Only now, so that a bad option ends with its message alone.
+            bars.append(tqdm(total=100, bar_format="Fitting {percentage:3.0f}%|{bar}| {elapsed}{postfix}"))
+        bars[0].n = 100 * progress.fraction
+        bars[0].set_postfix_str(f"error {progress.error:.3g} {progress.unit}".strip())
+
+    with _stop_on_interrupt() as stop:
+        field = fitting.fit(
+            dataset,
+            seconds=seconds,
+            steps=steps,
+            seed=seed,
+            recipe=recipe,
+            device=device,
+            watch=show,
+            stop=stop,
+        )
+        for bar in bars:
+            bar.close()
+        field.save(output)
+    print(measure.describe_fit(field.about.fit), f"Saved {output}", sep="\n")
+
+
+@contextmanager
+def _stop_on_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C sets the event. A second one interrupts as usual."""
+    stop = threading.Event()
+
+    def interrupted(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        print("\nStopping, and keeping the best so far. Ctrl-C again gives it up.", file=sys.stderr)
+
+    usual = signal.signal(signal.SIGINT, interrupted)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,0 +1,44 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from sinr_viewer.errors import InputError
+
+if TYPE_CHECKING:
+    from sinr_viewer.scene import Item
+
+Source = Annotated[
+    str, Argument(metavar="SOURCE", help="A demo (bunny, flow, dimetrodon, motorcycle) or a .sinr file.")
+]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.", readable=False)]
+Device = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. By default the best there is.")]
+Rotate = Annotated[str, Option(metavar="X,Y,Z", help="Degrees about x, then y, then z. One angle in 2D.")]
+Scale = Annotated[float, Option(help="A factor, about the field's origin.")]
+Move = Annotated[str, Option(metavar="X,Y,Z", help="A shift, in the data's units.")]
+Mirror = Annotated[bool, Option("--mirror", help="Flip x, before all else.")]
+Time = Annotated[float | None, Option(help="The time, for a field that changes. By default its first.")]
+
+
+def numbers(text: str, option: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")] if text else []
+    except ValueError as error:
+        raise InputError(f"{option} takes numbers with commas between them, not '{text}'.") from error
+
+
+def posed(
+    source: str, device: str | None, rotate: str, scale: float, move: str, mirror: bool, time: float | None
+) -> Item:
+    from sinr_viewer.scene import Pose, open_item
+
+    pose = Pose(rotate=numbers(rotate, "--rotate"), scale=scale, move=numbers(move, "--move"), mirror=mirror)
+    item = open_item(source, device)
+    return dataclasses.replace(
+        item, pose=pose.transform(item.field), time=item.time if time is None else time
+    )

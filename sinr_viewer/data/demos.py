@@ -1,0 +1,76 @@
+"""The demos' data, for fitting them, for showing their truth, and for their photographs."""
+
+import dataclasses
+
+import numpy as np
+
+from sinr_viewer.data.dataset import Dataset
+from sinr_viewer.data.originals import ORIGINALS, download_originals, find_originals
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array
+from sinr_viewer.model import About, Picture
+
+CREDITS = {
+    "bunny": "Stanford Computer Graphics Laboratory (Turk and Levoy, 1994). For research, not for commercial use.",
+    "flow": "Appendix B of 'SINR: Equivariant Neural Vector Fields' (Ruhe and Forré, 2024).",
+    "dimetrodon": "Middlebury flow benchmark (Baker, Scharstein, Lewis, Roth, Black and Szeliski, 2011).",
+    "motorcycle": "Middlebury 2014 stereo data (Scharstein and others, 2014), as scikit-image ships it.",
+}
+
+
+def paper_flow(points: Array, time: Array | float) -> Array:
+    """The paper's equations 20 to 22."""
+    x, y = points.T
+    u = np.sin(time) * (np.sin(x) - np.cos(y)) + 0.5 * np.cos(time)
+    return np.stack([u, np.cos(time) * (np.cos(x) + np.sin(y))], axis=1)
+
+
+def demo_data(demo: str, *, download: bool = False) -> Dataset:
+    """What a demo was fitted to. Files that are not at hand are fetched only if `download` is set."""
+    data = _from_files(demo, download) if demo in ORIGINALS else _flow() if demo == "flow" else _motorcycle()
+    unit = "m" if demo == "bunny" else data.about.position_unit
+    about = dataclasses.replace(data.about, name=demo, credit=CREDITS[demo], position_unit=unit)
+    return dataclasses.replace(data, about=about)
+
+
+def demo_pictures(demo: str) -> tuple[Picture, ...]:
+    """A demo's two frames, where it has them and they are at hand."""
+    if demo == "motorcycle":
+        from skimage.data import stereo_motorcycle
+
+        return tuple(Picture(frame) for frame in stereo_motorcycle()[:2])
+    if demo == "dimetrodon" and (paths := find_originals(demo)):
+        from sinr_viewer.data.images import read_frame
+
+        return tuple(Picture(read_frame(path)) for path in paths[1:])
+    return ()
+
+
+def _from_files(demo: str, download: bool) -> Dataset:
+    from sinr_viewer.data.reading import read
+
+    paths = find_originals(demo) or (download_originals(demo) if download else None)
+    if paths is None:
+        raise InputError(
+            f"The original data of '{demo}' is not here. Set SINR_DATA to a folder that holds "
+            f"{ORIGINALS[demo][0].path}, or ask for a download: sinr-viewer check {demo} --download"
+        )
+    return read(paths)
+
+
+def _flow() -> Dataset:
+    from sinr_viewer.data.functions import sample_function
+
+    data = sample_function(paper_flow, [[-np.pi, -np.pi], [np.pi, np.pi]], (0.0, 2 * np.pi), About("flow"))
+    return dataclasses.replace(data, frame=np.array([[0.0, 0.5], [1.0, 0.0]]))
+
+
+def _motorcycle() -> Dataset:
+    from skimage.data import stereo_motorcycle
+
+    from sinr_viewer.data.optical_flow import flow_from
+
+    left, right, disparity = stereo_motorcycle()
+    return flow_from(
+        np.stack([-disparity, np.zeros_like(disparity)], axis=2), [left, right], About("motorcycle")
+    )

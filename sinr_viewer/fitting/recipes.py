@@ -1,0 +1,105 @@
+"""`fit`, and the recipes that it chooses from. Each recipe returns a field and its errors on withheld data."""
+
+import dataclasses
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
+from sinr_viewer.errors import InputError
+from sinr_viewer.fitting.shapes import GridShape, PaperShape
+from sinr_viewer.fitting.sines import Sines
+from sinr_viewer.fitting.training import Progress, Run
+from sinr_viewer.fitting.values import GridValues, PaperValues, ValueLesson
+from sinr_viewer.measure import Errors, errors_against, shape_errors, value_errors
+from sinr_viewer.model import Field
+from sinr_viewer.model.devices import choose_device
+
+RECIPES = ("default", "grids", "sines", "paper")
+_BEFORE_SCORING = 0.45  # The share of the budget that is spent without the withheld data.
+_SMOOTH_ENOUGH = 0.01  # The relative error past which a formula is fitted with grids instead of sines.
+
+
+def fit(
+    source: Any,
+    values: Any = None,
+    *,
+    seconds: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    device: str | torch.device | None = None,
+    recipe: str | None = None,
+    watch: Callable[[Progress], None] = lambda progress: None,
+    stop: threading.Event | None = None,
+    **reading: Any,
+) -> Field:
+    """Fit a field to whatever `read` accepts; `values` and further keywords go to `read`.
+
+    The budget is 30 seconds unless `seconds` or `steps` is given. `steps` with a `seed` is reproducible.
+    `watch` gets a `Progress` twice a second. Once `stop` is set, the best field so far is returned.
+    """
+    recipe = (recipe or "default").lower()
+    if recipe not in RECIPES:
+        raise InputError(f"There is no recipe '{recipe}'. The recipes are: {', '.join(RECIPES)}.")
+    run = Run(seconds, steps, seed, choose_device(device), watch, stop or threading.Event())
+    data = read(source, values, **reading)
+    if isinstance(data, Samples):
+        field, withheld = _fit_values(data, run, recipe)
+    else:
+        field, withheld = _fit_shape(data, run, recipe)
+    record = {
+        "recipe": field.network.body.kind,
+        "data": data.kind,
+        "seed": int(seed),
+        "steps": run.steps_done,
+        "seconds": round(run.elapsed, 1),
+        "device": run.device.type,
+        "stopped": run.stopped,
+        "withheld": withheld,
+        "final": errors_against(field, data),
+    }
+    return dataclasses.replace(field, about=dataclasses.replace(field.about, fit=record))
+
+
+def _fit_shape(data: Dataset, run: Run, recipe: str) -> tuple[Field, Errors]:
+    assert isinstance(data, Mesh | Cloud)
+    if recipe == "sines":
+        raise InputError(
+            f"{data.about.name}: the recipe 'sines' is for smooth values, not for a {data.kind}."
+        )
+    lesson = (PaperShape if recipe == "paper" else GridShape)(data, run)
+    if isinstance(data, Mesh):
+        # A mesh has no end of points, so those that were drawn to be withheld are never needed for training.
+        run.train(lesson, on_all=False)
+        field = lesson.field()
+        return field, shape_errors(field, lesson.withheld_points())
+    run.train(lesson, until=_BEFORE_SCORING, on_all=False)
+    withheld = shape_errors(lesson.field(), lesson.withheld_points())
+    if not run.stopped:
+        run.train(lesson, pace=0.6)
+    return lesson.field(), withheld
+
+
+def _fit_values(data: Samples, run: Run, recipe: str) -> tuple[Field, Errors]:
+    if len(data.points) < 4:
+        raise InputError(f"{data.about.name}: has only {len(data.points)} valid values, too few to fit.")
+    if recipe == "sines" or (recipe == "default" and data.nature == "smooth"):
+        sines = Sines(data, run)
+        sines.search()
+        withheld = _withheld_errors(sines)
+        worst = max(figures["relative_rms"] for figures in withheld.values())
+        if recipe == "sines" or run.stopped or worst < _SMOOTH_ENOUGH:
+            sines.finish()
+            return sines.field(), withheld
+    lesson = PaperValues(data, run) if recipe == "paper" else GridValues(data, run)
+    run.train(lesson, until=_BEFORE_SCORING, on_all=False)
+    withheld = _withheld_errors(lesson)
+    if not run.stopped:
+        run.train(lesson, pace=0.6)
+    return lesson.field(), withheld
+
+
+def _withheld_errors(lesson: ValueLesson) -> Errors:
+    return value_errors(lesson.field(), lesson.data, lesson.withheld)

@@ -1,0 +1,189 @@
+"""Learning a surface from points that are drawn on line: no inside/outside labels, no distance queries."""
+
+import dataclasses
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sinr_viewer.data.dataset import Cloud, Mesh
+from sinr_viewer.data.surface_points import SurfacePoints
+from sinr_viewer.fitting.training import Run, adam, snapshot
+from sinr_viewer.geometry import Array, FieldType, Latent, Transform
+from sinr_viewer.model import Channel, Field, Network, Support
+from sinr_viewer.model.bodies import Body, GridBody, PaperBody
+
+_PADDING = 0.025  # Around the data's box, as a share of its longest side.
+_SUPPORT_CELLS = 64
+_BATCH = 16384
+_MOST_WITHHELD = 4096
+OCCUPANCY = Channel(FieldType.scalar(3), probability=True)
+NORMAL = Channel(FieldType.normal(3))
+
+
+class _ShapeLesson:
+    """Works in box coordinates: the padded box has a corner at 0, and a longest side of 1."""
+
+    body: Body
+
+    def __init__(self, shape: Mesh | Cloud, run: Run) -> None:
+        self.shape, self.run, self.unit = shape, run, shape.about.position_unit
+        low, high = shape.bounds()
+        size = high - low + 2 * _PADDING * (high - low).max()
+        self.length = float(size.max())
+        self.sides = size / self.length
+        self.latent = Latent(np.eye(3), (low + high) / 2)
+        self.box = Transform.box(-size / 2, size / 2)
+        into = Transform.scale(np.full(3, 1 / self.length)) @ Transform.translate(
+            size / 2 - self.latent.origin
+        )
+        self.surface = self.training = SurfacePoints(shape, into, run.device)
+        self.extent, self.to_world = self.tensor(self.sides), into.inverse()
+        if isinstance(shape, Mesh):
+            self.withheld = self.surface.draw(_MOST_WITHHELD, run.generator)[0]
+        else:
+            order = np.random.default_rng(run.seed).permutation(len(shape.points))
+            held, rest = np.split(order, [np.clip(len(order) // 20, 1, _MOST_WITHHELD)])
+            self.withheld = self.tensor(into @ shape.points[held])
+            parts = {name: getattr(shape, name)[rest] for name in ("points", "normals", "radii")}
+            self.training = SurfacePoints(dataclasses.replace(shape, **parts), into, run.device)
+        self.support = Support(self.touched(self.cells(_SUPPORT_CELLS), 0.003).cpu().numpy(), self.box)
+
+    def withheld_points(self) -> Array:
+        return self.to_world @ self.withheld.cpu().numpy()
+
+    def draw(self, count: int, on_all: bool) -> tuple[Tensor, Tensor]:
+        return (self.surface if on_all else self.training).draw(count, self.run.generator)
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=self.run.device)
+
+    def rand(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self.run.generator, device=self.run.device)
+
+    def cells(self, resolution: float) -> Array:
+        return np.ceil(self.sides * resolution - 1e-6).astype(int)
+
+    def cell_of(self, points: Tensor, cells: Array) -> Tensor:
+        index = (points.T * self.tensor(cells / self.sides)[:, None]).clamp(min=0).long()
+        x, y, z = (axis.clamp(max=count - 1) for axis, count in zip(index, cells, strict=True))
+        return (x * cells[1] + y) * cells[2] + z
+
+    def touched(self, cells: Array, reach: float) -> Tensor:
+        """Which cells come within `reach` of the surface, along its normal."""
+        mask = torch.zeros(int(cells.prod()), dtype=torch.bool, device=self.run.device)
+        mask[self.cell_of(self.surface.points, cells)] = True
+        count = int(min(self.surface.area * cells.max() ** 2 * 6 + 100_000, 8e6))
+        for start in range(0, count, 1 << 17):
+            points, normals = self.surface.draw(min(count - start, 1 << 17), self.run.generator)
+            for offset in (-reach, 0, reach):
+                mask[self.cell_of(points + offset * normals, cells)] = True
+        return mask.view(*cells.tolist())
+
+
+class GridShape(_ShapeLesson):
+    """Occupancy, signed distance and normals, from a coarse grid and from fine ones that hug the surface."""
+
+    def __init__(self, shape: Mesh | Cloud, run: Run) -> None:
+        super().__init__(shape, run)
+        on_surface = np.clip(run.expected_steps(80) * 50, 8e3, 110e3)
+        resolution = min((on_surface / self.surface.area) ** 0.5, (12e6 / self.sides.prod()) ** (1 / 3), 512)
+        if isinstance(shape, Cloud):
+            resolution = min(resolution, 0.9 * self.length / np.median(shape.radii))
+        resolution = max(resolution, 32)
+        self.cell, self.fine = 1 / resolution, self.cells(resolution)
+        levels = [self.cells(resolution / 8.0), self.cells(resolution / 2.8), self.fine]
+        self.near = self.touched(self.fine, 0.25 * self.cell)
+        masks = {1: _nodes_of(self.touched(levels[1], 2 * self.cell)), 2: _nodes_of(self.near)}
+        self.body = run.new_body(GridBody, levels=levels, features=4, hidden=[32] * 2, outputs=5, masks=masks)
+        self.batch = _BATCH * (1 if run.device.type == "cpu" else 8)
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        return adam(self.body, grids=0.05, layers=0.01)
+
+    def predict(self, points: Tensor) -> Tensor:
+        """Rows: the logit of occupancy, the distance in fine cells, and the normal."""
+        features = self.body((points / self.extent).T.contiguous())
+        return torch.addmm(self.body.head.bias[:, None], self.body.head.weight, features.T)
+
+    def loss(self, on_all: bool) -> Tensor:
+        """Half of the points are on the surface, to within half a cell. The others are off it or anywhere."""
+        half, anywhere = self.batch // 2, self.batch // 8
+        points, normals = self.draw(self.batch - anywhere, on_all)
+        side = self.rand(len(points)) * 2 - 1
+        offsets = torch.cat([side[:half] * 0.5, side[half:].sign() * 0.5 * 24 ** (side[half:].abs() ** 1.5)])
+        points = torch.cat(
+            [points + (offsets * self.cell)[:, None] * normals, self.rand(anywhere, 3) * self.extent]
+        )
+        # Beside the surface's rims is where "anywhere" matters most, so some of those points stay close.
+        close = points[: anywhere // 2] + (self.rand(anywhere // 2, 3) - 0.5) * 6 * self.cell
+        points[-len(close) :] = close
+        predicted = self.predict(points)
+        off = ~self.near.take(self.cell_of(points[half:], self.fine))
+        occupancy = (
+            functional.softplus(-predicted[0, :half]).sum()
+            + functional.softplus(predicted[0, half:]) @ off.float()
+        )
+        # An offset is the true distance only until another piece of surface is nearer, so small ones count most.
+        trust = 1 / (1 + offsets.abs()) ** 2
+        distance = (predicted[1, : len(offsets)] - offsets).abs() @ trust
+        normal = ((predicted[2:, : len(offsets)] - normals.T).square().sum(0) + 1e-4).sqrt() @ trust.square()
+        return (0.1 * occupancy + distance + 0.5 * normal) / self.batch
+
+    def error(self) -> float:
+        return float(self.predict(self.withheld)[1].detach().abs().mean()) * self.cell * self.length
+
+    def field(self) -> Field:
+        channels = {
+            "occupancy": OCCUPANCY,
+            "distance": Channel(FieldType.length(3), self.unit),
+            "normal": NORMAL,
+        }
+        outputs = Transform.scale([1, self.cell * self.length, 1, 1, 1])
+        network = Network(snapshot(self.body), self.box.inverse(), outputs, channels)
+        return Field(network, self.latent, self.support, self.shape.about, device=self.run.device)
+
+
+class PaperShape(_ShapeLesson):
+    """The paper's method: a plain MLP tells surface points from points of the cube, and gives the normals."""
+
+    def __init__(self, shape: Mesh | Cloud, run: Run) -> None:
+        super().__init__(shape, run)
+        self.body = run.new_body(PaperBody, inputs=3, dim=3, hidden=[128] * 4, outputs=4)
+        self.unit = "1 − occupancy"
+        # This classifier's band is thick, and both of its walls are meshed.
+        wide = functional.max_pool3d(torch.from_numpy(self.support.mask)[None].float(), 7, 1, 3)[0]
+        self.support = Support(wide.bool().numpy(), self.box)
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        return adam(self.body, grids=0, layers=4e-3)
+
+    def loss(self, on_all: bool) -> Tensor:
+        points, normals = self.draw(2048, on_all)
+        predicted = self.body.head(
+            self.body(torch.cat([2 * points - self.extent, 2 * self.rand(2048, 3) - 1]).T)
+        )
+        labels = (torch.arange(4096, device=points.device) < 2048).float()
+        occupancy = functional.binary_cross_entropy_with_logits(predicted[:, 0], labels)
+        return occupancy + functional.mse_loss(predicted[:2048, 1:], normals)
+
+    def error(self) -> float:
+        logits = self.body.head(self.body((2 * self.withheld - self.extent).T))[:, 0].detach()
+        return float((-logits).sigmoid().mean())
+
+    def field(self) -> Field:
+        inputs, channels = (
+            Transform.scale(np.full(3, 2 / self.length)),
+            {"occupancy": OCCUPANCY, "normal": NORMAL},
+        )
+        network = Network(snapshot(self.body), inputs, Transform.identity(4), channels)
+        return Field(network, self.latent, self.support, self.shape.about, device=self.run.device)
+
+
+def _nodes_of(cells: Tensor) -> Tensor:
+    """The corners of the marked cells."""
+    for axis in range(3):
+        edge = torch.zeros_like(cells.narrow(axis, 0, 1))
+        cells = torch.cat([cells, edge], axis) | torch.cat([edge, cells], axis)
+    return cells

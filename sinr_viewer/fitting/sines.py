@@ -1,0 +1,72 @@
+"""Fitting a smooth function: one layer of random sines, whose head is solved for by ridge regression."""
+
+import copy
+
+import torch
+from torch import Tensor
+
+from sinr_viewer.data.dataset import Samples
+from sinr_viewer.fitting.training import Run
+from sinr_viewer.fitting.values import ValueLesson
+from sinr_viewer.geometry import Transform
+from sinr_viewer.model.bodies import SineBody
+
+_WIDTH = 1024
+_BANDWIDTHS = (2.0, 1.0, 4.0, 8.0, 16.0)  # Radians over half of the box, the likeliest first.
+_RIDGES = (1e-13, 1e-11, 1e-9, 1e-6, 1e-3)
+
+
+class Sines(ValueLesson):
+    """The bandwidth and the ridge are those that do best on the withheld data, evaluated in float32."""
+
+    body: SineBody
+
+    def __init__(self, data: Samples, run: Run) -> None:
+        super().__init__(data, run)
+        self.body = run.new_body(SineBody, inputs=self.inputs.dim, width=_WIDTH, outputs=len(self.centre))
+        self.body.requires_grad_(False)
+        self.ridge = _RIDGES[-1]
+
+    def input_map(self) -> Transform:
+        """To [−1, 1]: small phases lose the least in float32."""
+        unit = super().input_map()
+        return Transform(2 * unit.matrix, 2 * unit.translation - 1)
+
+    def search(self) -> None:
+        generator = torch.Generator().manual_seed(self.run.seed)
+        directions = torch.randn(_WIDTH, self.inputs.dim, generator=generator)
+        self.body.waves.bias.copy_((torch.rand(_WIDTH, generator=generator) * 2 - 1) * torch.pi)
+        best = (torch.inf, self.ridge, copy.deepcopy(self.body.state_dict()))
+        for tried, bandwidth in enumerate(_BANDWIDTHS, start=1):
+            self.body.waves.weight.copy_(directions * bandwidth)
+            equations = self._normal_equations(slice(self.held, self.held + 12 * _WIDTH))
+            for ridge in _RIDGES:
+                self._solve(*equations, ridge)
+                if (error := self.error()) < best[0]:
+                    best = (error, ridge, copy.deepcopy(self.body.state_dict()))
+            self.ridge = best[1]
+            self.body.load_state_dict(best[2])
+            self.run.report(self, 0.7 * tried / len(_BANDWIDTHS), on_all=False)
+            self.run.stopped = self.run.stop.is_set()
+            if self.run.stopped or self.run.elapsed > 0.5 * (self.run.seconds or torch.inf):
+                return
+
+    def finish(self) -> None:
+        self._solve(*self._normal_equations(slice(None)), self.ridge)
+        self.run.report(self, 1.0, on_all=True)
+
+    def _normal_equations(self, part: slice) -> tuple[Tensor, Tensor]:
+        """AᵀA and Aᵀy, in float64 on the CPU, where A is the sines and a column of ones."""
+        x, y = self.x[:, part].cpu().double(), self.y[:, part].cpu().double()
+        weight, bias = self.body.waves.weight.cpu().double(), self.body.waves.bias.cpu().double()
+        gram, moments = x.new_zeros(_WIDTH + 1, _WIDTH + 1), x.new_zeros(_WIDTH + 1, len(y))
+        for xs, ys in zip(x.split(4096, dim=1), y.split(4096, dim=1), strict=True):
+            features = torch.cat([torch.addmm(bias[:, None], weight, xs).sin(), torch.ones_like(xs[:1])])
+            gram += features @ features.T
+            moments += features @ ys.T
+        return gram / x.shape[1], moments / x.shape[1]
+
+    def _solve(self, gram: Tensor, moments: Tensor, ridge: float) -> None:
+        solution = torch.linalg.solve(gram + ridge * torch.eye(len(gram), dtype=gram.dtype), moments).float()
+        self.body.head.weight.copy_(solution[:-1].T)
+        self.body.head.bias.copy_(solution[-1])

@@ -1,0 +1,169 @@
+"""Invertible affine maps."""
+
+from __future__ import annotations
+
+from typing import Any, overload
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from sinr_viewer.errors import InputError
+
+Array = NDArray[Any]
+
+
+def frozen(values: ArrayLike, what: str) -> Array:
+    """A read-only float64 copy of finite numbers."""
+    if isinstance(values, torch.Tensor):
+        values = values.detach().cpu().numpy()
+    try:
+        array = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be numbers.") from error
+    if not np.isfinite(array).all():
+        raise InputError(f"{what} must be finite, but holds NaN or infinity.")
+    array.flags.writeable = False
+    return array
+
+
+def _is_singular(matrix: Array) -> bool:
+    """Rows and columns are evened out first: axes in very different units are no fault."""
+    for axis in (0, 1):
+        sizes = np.abs(matrix).max(axis=axis, keepdims=True)
+        if not sizes.all():
+            return True
+        matrix = matrix / sizes
+    return bool(np.linalg.cond(matrix) > 1e12)
+
+
+class Transform:
+    """The map x -> Ax + b, as an immutable value. `@` composes, and applies to points, latents and fields.
+
+    >>> g = Transform.rotate_degrees(0, 0, 20)
+    >>> (g @ [0, 1, 0]).round(3).tolist()
+    [-0.342, 0.94, 0.0]
+    """
+
+    __slots__ = ("_matrix", "_translation")
+    __array_ufunc__ = None
+
+    def __init__(self, matrix: ArrayLike, translation: ArrayLike | None = None) -> None:
+        linear = frozen(matrix, "A transform's matrix")
+        if linear.ndim != 2 or linear.shape[0] != linear.shape[1] or not linear.size:
+            raise InputError(f"A transform's matrix must be square, not of shape {linear.shape}.")
+        shift = frozen(np.zeros(len(linear)) if translation is None else translation, "A translation")
+        if shift.shape != (len(linear),):
+            raise InputError(f"The translation must have {len(linear)} numbers, not shape {shift.shape}.")
+        if _is_singular(linear):
+            raise InputError("The transform is singular (a scale of 0 is one such), so it has no inverse.")
+        self._matrix, self._translation = linear, shift
+
+    @classmethod
+    def identity(cls, dim: int) -> Transform:
+        return cls(np.eye(dim))
+
+    @classmethod
+    def translate(cls, shift: ArrayLike) -> Transform:
+        return cls(np.eye(np.size(shift)), shift)
+
+    @classmethod
+    def scale(cls, factors: ArrayLike) -> Transform:
+        """One factor for each axis; a negative one mirrors."""
+        return cls(np.diag(frozen(factors, "A scale")))
+
+    @classmethod
+    def box(cls, low: ArrayLike, high: ArrayLike) -> Transform:
+        """The map from the unit box onto the box with these corners."""
+        return cls(np.diag(np.subtract(high, low)), low)
+
+    @classmethod
+    def rotate_degrees(cls, *angles: float) -> Transform:
+        """One angle turns x towards y in 2D. Three turn about the world's x, then y, then z."""
+        if len(angles) not in (1, 3):
+            raise InputError(f"A rotation takes one angle in 2D or three in 3D, not {len(angles)}.")
+        dim, planes = (2, [(0, 1)]) if len(angles) == 1 else (3, [(1, 2), (2, 0), (0, 1)])
+        matrix = np.eye(dim)
+        for degrees, (i, j) in zip(frozen(angles, "A rotation"), planes, strict=True):
+            cos, sin = np.cos(np.radians(degrees % 360)), np.sin(np.radians(degrees % 360))
+            turn = np.eye(dim)
+            turn[[i, i, j, j], [i, j, i, j]] = cos, -sin, sin, cos
+            # Quarter turns are exact, so that they map a pixel grid onto itself.
+            matrix = (turn.round() if degrees % 90 == 0 else turn) @ matrix
+        return cls(matrix)
+
+    @property
+    def matrix(self) -> Array:
+        return self._matrix
+
+    @property
+    def translation(self) -> Array:
+        return self._translation
+
+    @property
+    def dim(self) -> int:
+        return len(self._matrix)
+
+    @property
+    def mirrors(self) -> bool:
+        return bool(np.linalg.slogdet(self._matrix)[0] < 0)
+
+    @property
+    def mean_scale(self) -> float:
+        """|det A|^(1/d): the factor on lengths, where it is the same in every direction."""
+        return float(np.exp(np.linalg.slogdet(self._matrix)[1] / self.dim))
+
+    @property
+    def sides(self) -> Array:
+        """The lengths of the unit box's edges after the map."""
+        return np.linalg.norm(self._matrix, axis=0)
+
+    def bounds(self) -> Array:
+        """The lowest and highest corner, (2, d), of the axis-aligned box around the mapped unit box."""
+        spans = [self._matrix.clip(max=0).sum(axis=1), self._matrix.clip(min=0).sum(axis=1)]
+        return self._translation + np.array(spans)
+
+    def homogeneous(self) -> Array:
+        return np.block([[self._matrix, self._translation[:, None]], [np.zeros(self.dim), 1.0]])
+
+    def inverse(self) -> Transform:
+        inverse = np.linalg.inv(self._matrix)
+        return Transform(inverse, -inverse @ self._translation)
+
+    def about(self, centre: ArrayLike) -> Transform:
+        """The same map with `centre` as its origin."""
+        point = np.asarray(centre, dtype=np.float64)
+        return Transform(self._matrix, self._translation + (point - self._matrix @ point))
+
+    @overload
+    def __matmul__(self, other: Transform) -> Transform: ...
+    @overload
+    def __matmul__(self, other: torch.Tensor) -> torch.Tensor: ...
+    @overload
+    def __matmul__(self, other: Array | list[Any] | tuple[Any, ...]) -> Array: ...
+    def __matmul__(self, other: object) -> object:
+        if isinstance(other, Transform):
+            self.require_dim(other.dim, "a transform")
+            return Transform(self._matrix @ other._matrix, self @ other._translation)
+        if isinstance(other, torch.Tensor):
+            self.require_dim(other.shape[-1] if other.ndim else 0, "points")
+            tensor = other if other.is_floating_point() else other.double()
+            return tensor @ tensor.new_tensor(self._matrix).T + tensor.new_tensor(self._translation)
+        if isinstance(other, np.ndarray | list | tuple):
+            points = np.asarray(other, dtype=np.float64)
+            self.require_dim(points.shape[-1] if points.ndim else 0, "points")
+            return points @ self._matrix.T + self._translation
+        return NotImplemented
+
+    def require_dim(self, dim: int, what: str) -> None:
+        if dim != self.dim:
+            raise InputError(f"A {self.dim}D transform cannot act on {what} of dimension {dim}.")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Transform) and np.array_equal(self.homogeneous(), other.homogeneous())
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.homogeneous().flat))
+
+    def __repr__(self) -> str:
+        return f"Transform({self._matrix.tolist()}, {self._translation.tolist()})"

@@ -1,0 +1,21 @@
+"""Errors against data, and the equivariance check."""
+
+from sinr_viewer.measure.accuracy import (
+    Errors,
+    describe_errors,
+    describe_fit,
+    errors_against,
+    shape_errors,
+    value_errors,
+)
+from sinr_viewer.measure.equivariance import equivariance_error
+
+__all__ = [
+    "Errors",
+    "describe_errors",
+    "describe_fit",
+    "equivariance_error",
+    "errors_against",
+    "shape_errors",
+    "value_errors",
+]

@@ -1,0 +1,143 @@
+"""A steerable neural field: a network and a latent."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.files import PathLike
+from sinr_viewer.geometry import Array, Latent, Transform
+from sinr_viewer.model.devices import choose_device
+from sinr_viewer.model.evaluator import evaluate
+from sinr_viewer.model.network import Channel, Network
+from sinr_viewer.model.support import Support
+
+
+@dataclass(frozen=True)
+class About:
+    """What a field's numbers mean, and where they came from. `fit` records how it was made and scored."""
+
+    name: str = "field"
+    y_down: bool = False
+    time_range: tuple[float, float] | None = None
+    position_unit: str = ""
+    time_unit: str = ""
+    credit: str = ""
+    fit: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A photograph that belongs to a 2D field: (H, W, 3) uint8 `pixels` that fill the support's box."""
+
+    pixels: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Field:
+    """f(x; z). `g @ field` has the latent g·z and the same network, so the whole field follows g exactly."""
+
+    network: Network
+    latent: Latent
+    support: Support
+    about: About = About()
+    pictures: tuple[Picture, ...] = ()
+    device: torch.device = dataclasses.field(default_factory=choose_device)
+
+    steerable = True
+
+    @property
+    def dim(self) -> int:
+        return self.latent.dim
+
+    @property
+    def channels(self) -> Mapping[str, Channel]:
+        return self.network.channels
+
+    @property
+    def box(self) -> Transform:
+        """From the unit box to the field's region in the world; `box.bounds()` gives its corners."""
+        return self.support.placed(self.latent)
+
+    def __rmatmul__(self, g: Transform) -> Field:
+        if not isinstance(g, Transform):
+            return NotImplemented
+        return dataclasses.replace(self, latent=g @ self.latent)
+
+    def to(self, device: str | torch.device | None) -> Field:
+        """The same field, evaluated on another device."""
+        return dataclasses.replace(self, device=choose_device(device))
+
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, points: Tensor, time: Any = None, *, channels: Iterable[str] | None = None
+    ) -> dict[str, Tensor]: ...
+    @overload
+    def __call__(
+        self, points: ArrayLike, time: Any = None, *, channels: Iterable[str] | None = None
+    ) -> dict[str, Array]: ...
+    def __call__(self, points: Any, time: Any = None, *, channels: Iterable[str] | None = None) -> Any:
+        """The channels at (N, d) points, at one time or at (N,) times. Tensors in give tensors out."""
+        tensor = self._points(points)
+        names = list(
+            self.channels if channels is None else [channels] if isinstance(channels, str) else channels
+        )
+        for name in names:
+            if name not in self.channels:
+                raise InputError(
+                    f"{self.about.name} has no channel '{name}', only {', '.join(self.channels)}."
+                )
+        values = evaluate(
+            self.network, self.latent, tensor, self._times(time, len(tensor)), names, self.device
+        )
+        return values if isinstance(points, Tensor) else {k: v.detach().numpy() for k, v in values.items()}
+
+    def covers(self, points: ArrayLike | Tensor) -> Array:
+        """(N,) booleans: which of the (N, d) points lie in the support."""
+        return self.support.covers(self._points(points).detach().cpu().numpy(), self.latent)
+
+    def save(self, path: PathLike) -> None:
+        """Write a `.sinr` file, with z as it is now."""
+        from sinr_viewer.model.storage import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        return f"<Field {self.about.name!r}: {self.dim}D, {', '.join(self.channels)}, on {self.device}>"
+
+    def _points(self, points: Any) -> Tensor:
+        tensor = _finite_tensor(points, "Points")
+        if tensor.ndim != 2 or tensor.shape[1] != self.dim:
+            raise InputError(
+                f"{self.about.name} is a {self.dim}D field, so points must have the shape (N, {self.dim}), "
+                f"not {tuple(tensor.shape)}."
+            )
+        return tensor
+
+    def _times(self, time: Any, count: int) -> Tensor | None:
+        """A steady field is the same at every time."""
+        span = self.about.time_range
+        times = _finite_tensor((span[0] if span else 0.0) if time is None else time, "The time")
+        if times.shape not in ((), (1,), (count,)):
+            raise InputError(f"The time must be one number or {count}, not of shape {tuple(times.shape)}.")
+        return times.expand(count) if span else None
+
+
+def _finite_tensor(values: Any, what: str) -> Tensor:
+    if not isinstance(values, Tensor):
+        try:
+            values = torch.from_numpy(np.require(values, np.float64, ["C", "W"]))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{what} must be an array of numbers.") from error
+    tensor = values if values.is_floating_point() else values.double()
+    if tensor.numel() and not torch.stack(tensor.detach().aminmax()).isfinite().all():
+        raise InputError(f"{what} must be finite, not NaN or infinity.")
+    return tensor

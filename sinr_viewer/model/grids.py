@@ -1,0 +1,76 @@
+"""Learnt features on a regular grid, interpolated linearly."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class _Blend(torch.autograd.Function):
+    """Weighted sums of table rows. On the CPU, `embedding_bag`'s own backward is ten times slower."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
+        ctx.save_for_backward(rows, weights)
+        ctx.shape = table.shape
+        return functional.embedding_bag(rows, table.detach(), per_sample_weights=weights, mode="sum")
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        rows, weights = ctx.saved_tensors
+        shares = gradients[0].T.contiguous()[:, None] * weights.T.contiguous()
+        total = shares.new_zeros(ctx.shape[::-1]).index_add_(1, rows.T.flatten().long(), shares.flatten(1))
+        return total.T, None, None
+
+
+class FeatureGrid(nn.Module):
+    """`features` numbers at each node of a grid with `cells` cells over the unit box.
+
+    A sparse grid holds features only at the nodes that `active` marks, and zeros at the others.
+    """
+
+    cells: Tensor
+    strides: Tensor
+    corners: Tensor
+    basis: Tensor
+    row_of_node: Tensor | None
+
+    def __init__(self, cells: Sequence[int], features: int, active: Tensor | None = None) -> None:
+        super().__init__()
+        self.shape = tuple(count + 1 for count in cells)
+        strides = [math.prod(self.shape[axis + 1 :]) for axis in range(len(cells))]
+        corners, basis = np.zeros(1), np.ones((1, 1))
+        for stride in strides:
+            corners = np.concatenate([corners, corners + stride])
+            basis = np.kron([[1, 0], [-1, 1]], basis)
+        # With `basis`, one matrix product turns the monomials 1, x, y, xy, … into the corners' weights.
+        self.register_buffer("basis", torch.from_numpy(basis).float(), persistent=False)
+        self.register_buffer("corners", torch.from_numpy(corners).int(), persistent=False)
+        self.register_buffer("strides", torch.from_numpy(np.array(strides)).int()[:, None], persistent=False)
+        self.register_buffer("cells", torch.from_numpy(np.array(cells)).float()[:, None], persistent=False)
+        row_of_node = (
+            None if active is None else active.flatten().cumsum(0, dtype=torch.int32) * active.flatten()
+        )
+        self.register_buffer("row_of_node", row_of_node, persistent=False)
+        # Row 0 of a sparse table is shared by all of the inactive nodes.
+        rows = math.prod(self.shape) if active is None else int(active.sum()) + 1
+        self.table = nn.Parameter(torch.zeros(rows, features))
+
+    def forward(self, x: Tensor) -> Tensor:
+        """(k, N) coordinates in [0, 1) -> (N, features)."""
+        scaled = x * self.cells
+        cell = scaled.detach().int()
+        monomials = torch.ones_like(x[:1], dtype=torch.float32)
+        for fraction in scaled.frac().float():
+            monomials = torch.cat([monomials, monomials * fraction])
+        weights = monomials.T @ self.basis
+        rows = (cell * self.strides).sum(0, dtype=torch.int32)[:, None] + self.corners
+        if self.row_of_node is not None:
+            rows = self.row_of_node.index_select(0, rows.flatten()).view(rows.shape)
+        if weights.requires_grad or not x.is_cpu:
+            return (self.table[rows] * weights[..., None]).sum(1)
+        return _Blend.apply(self.table, rows, weights)

@@ -1,0 +1,55 @@
+"""A network: from local coordinates to coefficients in z's frame."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from sinr_viewer.geometry import FieldType, Transform
+from sinr_viewer.model.bodies import Body
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One named output of a field. The body gives the logit of a `probability`."""
+
+    type: FieldType
+    unit: str = ""
+    probability: bool = False
+
+
+def channel_columns(channels: Mapping[str, Channel]) -> dict[str, slice]:
+    """Where each channel lies when all are flattened side by side."""
+    columns, start = {}, 0
+    for name, channel in channels.items():
+        columns[name] = slice(start, start + channel.type.size)
+        start += channel.type.size
+    return columns
+
+
+class Network(nn.Module):
+    """A float32 body between two fixed float64 affine maps, which keep its numbers near 1 in any units.
+
+    `inputs` takes the local coordinates, followed by the time if there is one, to the body's inputs.
+    `outputs` takes the body's outputs to the channels' coefficients, each channel on its own.
+    """
+
+    def __init__(
+        self, body: Body, inputs: Transform, outputs: Transform, channels: Mapping[str, Channel]
+    ) -> None:
+        super().__init__()
+        self.body = body.cpu().requires_grad_(False)
+        self.inputs, self.outputs = inputs, outputs
+        self.channels = dict(channels)
+        self.columns = channel_columns(channels)
+        self._copies: dict[torch.device, Body] = {}
+
+    def on(self, device: torch.device) -> Body:
+        """The body on `device`. It is copied there once, for all of the fields that share this network."""
+        if device.type == "cpu":
+            return self.body
+        if device not in self._copies:
+            self._copies[device] = copy.deepcopy(self.body).to(device)
+        return self._copies[device]

@@ -1,0 +1,32 @@
+"""Where a field has something to say."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sinr_viewer.geometry import Array, Latent, Transform
+
+# Points on the box's faces count as inside, whatever rounding did to them. It is a share of the box.
+_SLACK = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """A boolean `mask` of equal cells, indexed [x, y(, z)], over a `box`: the unit box in local coordinates."""
+
+    mask: Array
+    box: Transform
+
+    def placed(self, latent: Latent) -> Transform:
+        """From the unit box to the world."""
+        return latent.to_world @ self.box
+
+    def covers(self, points: Array, latent: Latent) -> Array:
+        to_box = self.box.inverse() @ Transform(latent.frame).inverse()
+        unit = to_box @ (points - latent.origin)
+        inside = ((unit >= -_SLACK) & (unit <= 1 + _SLACK)).all(axis=1)
+        shape = np.array(self.mask.shape)
+        cells = (np.where(inside[:, None], unit, 0) * shape).astype(np.intp).clip(0, shape - 1)
+        return inside & self.mask[tuple(cells.T)]

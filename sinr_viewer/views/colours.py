@@ -1,0 +1,71 @@
+"""From values to colours, each with its key."""
+
+from functools import cache
+
+import numpy as np
+
+from sinr_viewer.geometry import Array
+from sinr_viewer.model import FieldLike
+from sinr_viewer.views.drawables import Key
+from sinr_viewer.views.gauge import Gauge
+
+SPEED = "speed"  # Plasma without its darkest and palest ends: it can be read on black and on white.
+DIRECTION = "direction"  # The flow wheel's hues, whatever the length.
+FLOW = "flow"  # The Middlebury wheel: the hue is the direction, and slow is white.
+
+# The Middlebury wheel's primaries, and how many of its 55 steps lie between each and the next.
+_PRIMARIES = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1], [1, 0, 1], [1, 0, 0]])
+_STEPS = np.cumsum([0, 15, 6, 4, 11, 13, 6])
+_HUES = np.stack([np.interp(np.arange(256) / 256 * 55, _STEPS, part) for part in _PRIMARIES.T], axis=1)
+
+
+def rgba(colour: str) -> Array:
+    """The colour "#rrggbb"."""
+    return np.array([*bytes.fromhex(colour.removeprefix("#")), 255]) / 255
+
+
+@cache
+def table(name: str) -> Array:
+    """A colour map as (256, 4) floats."""
+    from matplotlib import colormaps
+
+    return (
+        colormaps["plasma"](np.linspace(0.2, 0.9, 256)) if name == SPEED else colormaps[name](np.arange(256))
+    )
+
+
+def colours_of(values: Array, key: Key) -> Array:
+    """(N, 4) colours of (N,) scalars, or of vectors."""
+    low, high = key.limits
+    sizes = values if values.ndim == 1 else np.sqrt(np.einsum("ij,ij->i", values, values))
+    share = ((sizes - low) / (high - low)).clip(0, 1)
+    if not key.wheel:
+        return table(key.colours).take((share * 255).round().astype(np.intp), axis=0)
+    # The wheel is fixed on the screen, with red to the right and yellow downward.
+    angles = np.arctan2(values[:, 1] if key.wheel == "down" else -values[:, 1], values[:, 0])
+    hues = _HUES.take((angles * (128 / np.pi)).round().astype(np.intp) % 256, axis=0)
+    colours = np.ones((len(values), 4))
+    colours[:, :3] = 1 - (share[:, None] if key.colours == FLOW else 0.8) * (1 - hues)
+    return colours
+
+
+def key_of(field: FieldLike, gauge: Gauge, channel: str, colours: str | None = None) -> Key:
+    """The key of a channel. Unless `colours` says, signed values get a diverging map and others a rising one."""
+    kind, unit = field.channels[channel].type, field.channels[channel].unit
+    (low, high), suffix = gauge.ranges[channel], f" ({unit})" if unit else ""
+    if colours in (FLOW, DIRECTION):
+        label = channel + suffix if colours == FLOW else DIRECTION
+        return Key(label, (low, high), colours, "down" if field.about.y_down else "up")
+    if kind.shape:
+        return Key(f"|{channel}|{suffix}", (low, high), colours or "viridis")
+    if min(-low, high) > 0.1 * (high - low):
+        return Key(channel + suffix, (-max(-low, high), max(-low, high)), "coolwarm")
+    return Key(channel + suffix, (low, high), colours or "viridis")
+
+
+def painted(values: Array, where: Array, shape: tuple[int, ...], key: Key) -> Array:
+    """An (H, W, 4) uint8 picture with `values` in the flattened pixels `where`, and nothing in the others."""
+    pixels = np.zeros((len(where), 4), dtype=np.uint8)
+    colours = (colours_of(values, key) * 255 + 0.5).astype(np.uint8)
+    pixels.view(np.uint32)[where, 0] = colours.view(np.uint32)[:, 0]
+    return pixels.reshape(*shape, 4)

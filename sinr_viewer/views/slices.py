@@ -1,0 +1,67 @@
+"""A plane through a 3D field. The plane stays in the world, and the field is evaluated on it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sinr_viewer.extract import has_surface
+from sinr_viewer.geometry import Transform
+from sinr_viewer.model import FieldLike
+from sinr_viewer.views.colours import key_of, painted
+from sinr_viewer.views.drawables import Raster
+from sinr_viewer.views.gauge import Gauge, main_channel
+from sinr_viewer.views.images import pixel_points, raster_shape
+from sinr_viewer.views.view import Sight, View, setting
+
+
+def _sliceable(field: FieldLike) -> list[str]:
+    return [name for name, channel in field.channels.items() if not channel.type.normalised]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SliceView(View):
+    name = "slice"
+    tip = "The field on a plane. In napari's 2D display, the plane z = constant fills the canvas."
+    channel: str = setting("", "What to show. A vector channel shows its length.", among=_sliceable)
+    tilt: float = setting(0.0, "Degrees about x, from the plane z = constant.", span=(-90.0, 90.0))
+    turn: float = setting(0.0, "Degrees about y, after the tilt.", span=(-90.0, 90.0))
+    offset: float = setting(0.0, "Along the plane's normal, in radii of the field.", span=(-1.0, 1.0))
+
+    @classmethod
+    def suiting(cls, field: FieldLike) -> Self | None:
+        if field.latent.dim != 3:
+            return None
+        alone = not has_surface(field) and main_channel(field, order=1) is None
+        return cls(channel=_sliceable(field)[0], shown=alone)
+
+    def plane(self, gauge: Gauge, sight: Sight) -> Transform:
+        """The rigid map from the plane z = 0 to the slice."""
+        if sight.flat:
+            return Transform.translate([0, 0, gauge.origin[2] + self.offset * gauge.radius])
+        turned = Transform(Transform.rotate_degrees(self.tilt, self.turn, 0).matrix, gauge.origin)
+        return turned @ Transform.translate([0, 0, self.offset * gauge.radius])
+
+    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Raster | None:
+        plane = self.plane(gauge, sight)
+        low, high = (plane.inverse() @ field.box).bounds()[:, :2]
+        if sight.flat:
+            middle, reach = sight.centre, sight.half
+        else:
+            # The screen's outline on the plane is this large at most, unless the plane is seen nearly edge-on.
+            eye, ray = plane.inverse() @ sight.centre, sight.forward @ plane.matrix
+            slope = np.copysign(max(abs(ray[2]), 0.05), ray[2])
+            middle, reach = (eye - ray * eye[2] / slope)[:2], np.linalg.norm(sight.half) / abs(slope)
+        low, high = np.maximum(low, middle - reach), np.minimum(high, middle + reach)
+        if (high - low <= sight.pixel / 10).any():
+            return None
+        box = plane @ Transform.box([*low, 0], [*high, (high - low).max()])
+        width, height = raster_shape(high - low, sight)
+        points = pixel_points(box, width, height)
+        if field.channels[self.channel].probability:  # Off the support it is 0, which is worth seeing too.
+            covered = (np.abs(field.box.inverse() @ points - 0.5) <= 0.5).all(axis=1)
+        else:
+            covered = field.covers(points)
+        key = key_of(field, gauge, self.channel)
+        pixels = painted(sight.values(field, points[covered], self.channel), covered, (height, width), key)
+        return Raster(pixels, Transform.box(low, high) if sight.flat else box, key)

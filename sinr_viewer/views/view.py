@@ -1,0 +1,110 @@
+"""What every view is, and what it is told about the screen."""
+
+from __future__ import annotations
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array
+from sinr_viewer.model import FieldLike
+from sinr_viewer.views.drawables import Drawable
+from sinr_viewer.views.gauge import Gauge
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """What is on screen: a parallel camera at `centre`, in the world, that shows `height` from top to bottom.
+
+    With a 2D `centre`, a 3D field is shown as a flat section. A `draft` is drawn at every tick of a drag, so it
+    must be quick. `on_batch` hears how many points a view is about to evaluate, and may raise to cancel it.
+    """
+
+    centre: Array
+    height: float
+    pixels: tuple[int, int]
+    forward: Array = dataclasses.field(default_factory=lambda: np.array([0.0, 0.0, -1.0]))
+    up: Array = dataclasses.field(default_factory=lambda: np.array([0.0, 1.0, 0.0]))
+    time: float | None = None
+    draft: bool = False
+    on_batch: Callable[[int], None] = lambda count: None
+
+    @property
+    def flat(self) -> bool:
+        return len(self.centre) == 2
+
+    @property
+    def pixel(self) -> float:
+        """The side of one pixel, in the world."""
+        return self.height / self.pixels[1]
+
+    @property
+    def half(self) -> Array:
+        """Half of the width and of the height, in the world."""
+        return np.array(self.pixels) * self.pixel / 2
+
+    def same_camera(self, other: Sight) -> bool:
+        mine, theirs = (
+            np.r_[s.centre / self.height, s.height / self.height, s.forward, s.up] for s in (self, other)
+        )
+        return self.pixels == other.pixels and len(mine) == len(theirs) and np.allclose(mine, theirs, 0, 1e-5)
+
+    def values(self, field: FieldLike, points: Array, channel: str) -> Array:
+        """One channel at the points, in batches between which the work can be cancelled."""
+        parts = []
+        for start in range(0, max(len(points), 1), 1 << 17):
+            batch = points[start : start + (1 << 17)]
+            self.on_batch(len(batch))
+            parts.append(field(batch, self.time, channels=[channel])[channel])
+        return np.concatenate(parts)
+
+
+def setting(
+    default: Any,
+    tip: str,
+    *,
+    span: tuple[float, float] | None = None,
+    among: Callable[[FieldLike], Sequence[str]] | None = None,
+) -> Any:
+    """A view's setting: a number in a `span`, or one `among` some choices. The window makes a control for it."""
+    return dataclasses.field(default=default, metadata={"tip": tip, "span": span, "among": among})
+
+
+@dataclass(frozen=True, kw_only=True)
+class View(ABC):
+    """A way to draw a field, with its settings."""
+
+    name: ClassVar[str]
+    tip: ClassVar[str]
+    shown: bool = True
+
+    def __post_init__(self) -> None:
+        for entry in dataclasses.fields(self):
+            span, value = entry.metadata.get("span"), getattr(self, entry.name)
+            if span and not span[0] <= value <= span[1]:
+                raise InputError(
+                    f"The {entry.name} of '{self.name}' must be from {span[0]:g} to {span[1]:g}, not {value:g}."
+                )
+
+    @classmethod
+    @abstractmethod
+    def suiting(cls, field: FieldLike) -> Self | None:
+        """The view with its defaults for this field, or None if it cannot show such a field."""
+
+    @abstractmethod
+    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Drawable | None:
+        """None if there is nothing to see."""
+
+    @property
+    def follows(self) -> bool:
+        """Whether the drawing of `g @ field` is g applied to the drawing of `field`. If not, drafts are drawn."""
+        return False
+
+    def sees(self, sight: Sight) -> bool:
+        """Whether the view has anything to draw on such a screen."""
+        return True
