@@ -85,6 +85,7 @@ class Samples(Dataset):
     `box` takes the unit box to the data's region, and `mask` marks its cells that have data. `cells` is the
     finest grid over the box that the data can fill. `nature` picks the recipe: `smooth` is a formula,
     `measured` has noise and outliers, `sharp` has edges, and `simulated` is exact at its points.
+    `between` holds further points and values, interpolated inside the cells of an irregular grid.
     """
 
     values: Array
@@ -96,6 +97,7 @@ class Samples(Dataset):
     times: Array | None = None
     frame: Array | None = None
     pictures: tuple[Picture, ...] = ()
+    between: tuple[Array, Array] | None = None
 
     @property
     def latent(self) -> Latent:

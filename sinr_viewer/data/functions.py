@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sinr_viewer.data.arrays import named_values, numbers
 from sinr_viewer.data.dataset import Samples
+from sinr_viewer.data.regions import mask_for
+from sinr_viewer.data.samples import Readings, channels_of
 from sinr_viewer.errors import InputError
-from sinr_viewer.geometry import FieldType, Transform
-from sinr_viewer.model import About, Channel
+from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.model import About
 
 _SAMPLES = 60_000
 
@@ -17,24 +20,36 @@ _SAMPLES = 60_000
 def sample_function(
     function: Callable[..., Any], bounds: ArrayLike, time_range: tuple[float, float] | None, about: About
 ) -> Samples:
-    low, high = np.asarray(bounds, dtype=np.float64)
+    """`function(points[, times])` gives (N,) scalars, (N, d) vectors, or a dict of those."""
+    low, high = _ends(bounds, about.name, "bounds", ((2, 2), (2, 3)))
+    if time_range is not None:
+        first, last = _ends(time_range, about.name, "time_range", ((2,),)).tolist()
+        time_range = (first, last)
     dim = len(low)
     # Denser towards the faces of the box, where a fit has data on one side only.
     unit = np.random.default_rng(0).beta(0.7, 0.7, (_SAMPLES, dim + 1))
     points = low + unit[:, :dim] * (high - low)
     times = None if time_range is None else time_range[0] + unit[:, dim] * (time_range[1] - time_range[0])
-    values = np.asarray(function(points) if times is None else function(points, times))
-    if values.shape != points.shape:
-        raise InputError("shape")
+    answer = function(points.copy()) if times is None else function(points.copy(), times.copy())
+    readings = Readings(about.name, points, named_values(answer, points, about.name), times).finite()
     return Samples(
         kind="function",
         about=About(about.name, time_range=time_range, credit=about.credit),
-        points=points,
-        times=times,
-        values=values,
-        channels={"velocity": Channel(FieldType.vector(dim))},
+        points=readings.points,
+        times=readings.times,
+        values=np.column_stack(list(readings.values.values())),
+        channels=channels_of(readings.values, dim, {}),
         box=Transform.box(low, high),
-        mask=np.ones((1,) * dim, dtype=bool),
+        mask=mask_for(readings.points, None) if readings.left_out else np.ones((1,) * dim, dtype=bool),
+        left_out=readings.left_out,
         cells=(40,) * dim,
         nature="smooth",
     )
+
+
+def _ends(given: Any, name: str, what: str, shapes: tuple[tuple[int, ...], ...]) -> Array:
+    ends = numbers(given, name, what)
+    if ends.shape not in shapes or not (np.isfinite(ends).all() and (ends[0] < ends[1]).all()):
+        corners = ", two corners in 2D or 3D" if len(shapes) > 1 else ""
+        raise InputError(f"{name}: {what} must be [low, high]{corners}, finite and with low below high.")
+    return ends

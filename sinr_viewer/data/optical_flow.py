@@ -1,50 +1,25 @@
 """Optical flow, and the frames that it lies between. Coordinates are (x, y) = (column, row), in pixels."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
 
 from sinr_viewer.data.dataset import Samples
+from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
 from sinr_viewer.model import About, Channel, Picture
 
-MOST_PIXELS = 8192 * 8192
 _LARGEST_PICTURE = 2048  # Pixels along the longer side of a frame as a field keeps it.
 _UNKNOWN = 1e9
-
-
-def require_size(name: object, width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
-        raise InputError(
-            f"{name}: is {width:,} × {height:,} pixels, and the limit is {MOST_PIXELS:,} in all."
-        )
-
-
-def read_flo(path: Path) -> Array:
-    """The (H, W, 2) flow of a Middlebury file. The header is checked first, because OpenCV trusts it."""
-    import cv2
-
-    with path.open("rb") as stream:
-        header = stream.read(12)
-    if len(header) < 12 or header[:4] != b"PIEH":
-        raise InputError(f"{path}: is not a .flo file: it does not start with 'PIEH' and a size.")
-    width, height = np.frombuffer(header[4:], "<i4").tolist()
-    held = (path.stat().st_size - 12) // 8
-    if width < 1 or height < 1 or width * height > held:
-        raise InputError(
-            f"{path}: is truncated: its header claims {width} × {height} vectors, and it holds {held:,}."
-        )
-    require_size(path, width, height)
-    return np.asarray(cv2.readOpticalFlow(str(path)))
 
 
 def flow_from(flow: Array, frames: Sequence[Array], about: About, kind: str = "optical flow") -> Samples:
     """An (H, W, 2) flow whose unknown pixels are NaN or above 1e9, with up to two (H, W, 3) uint8 frames."""
     height, width = flow.shape[:2]
-    known = (np.abs(flow) < _UNKNOWN).all(axis=2)
+    require_at_most(about.name, width * height, "pixels")
+    known = (np.abs(flow.astype(np.float32, copy=False)) < _UNKNOWN).all(axis=2)
     if not known.any():
         raise InputError(f"{about.name}: holds no valid vector.")
     rows, columns = np.nonzero(known)
@@ -80,7 +55,8 @@ def frame_of(picture: Array) -> Array:
     """z's two unit vectors, as columns, from a picture's intensity moments about its centre.
 
     The first points at the centroid. The second is perpendicular, on the side that makes the mixed second
-    moment positive. Both follow a quarter turn or a flip of the picture. If a moment vanishes, they are its axes.
+    moment positive. Both follow a quarter turn or a flip of the picture. If a moment vanishes, they are
+    its axes.
     """
     grey = picture.reshape(*picture.shape[:2], -1).mean(axis=2)
     grey -= grey.mean()

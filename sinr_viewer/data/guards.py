@@ -1,0 +1,61 @@
+"""The limits on input, and what keeps a library's reaction to a damaged file down to one message."""
+
+import os
+import struct
+import tempfile
+import threading
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sinr_viewer.errors import InputError
+
+LIMITS = {
+    "triangles": 50_000_000,
+    "points": 50_000_000,
+    "rows": 50_000_000,
+    "pixels": 8192 * 8192,
+    "voxels": 1024**3,
+}
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, AssertionError, NameError),
+    *(OSError, EOFError, RuntimeError, SyntaxError, struct.error, zlib.error),
+)
+_STDERR = threading.RLock()
+
+
+def require_at_most(name: object, count: int, what: str) -> None:
+    if count > LIMITS[what]:
+        raise InputError(f"{name}: has {count:,} {what}, and the limit is {LIMITS[what]:,}.")
+
+
+def truncated(name: object, claimed: str, held: int | None = None) -> InputError:
+    holds = "fewer" if held is None else f"{max(held, 0):,}"
+    return InputError(f"{name}: is truncated: its header claims {claimed}, and it holds {holds}.")
+
+
+@contextmanager
+def decoding(name: object, kind: str, *also: type[Exception]) -> Iterator[None]:
+    """Turns the many errors that parsers raise on a damaged file into one, and hides their warnings."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except InputError:
+        raise
+    except (*_DAMAGE, *also) as error:
+        cause = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__
+        raise InputError(f"{name}: is damaged, truncated or not {kind} ({cause}).") from error
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Discards what C libraries write straight to standard error."""
+    with _STDERR, tempfile.TemporaryFile() as sink:
+        kept = os.dup(2)
+        os.dup2(sink.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)

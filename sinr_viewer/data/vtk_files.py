@@ -1,0 +1,74 @@
+"""Opening VTK's files. Its readers trust headers, and only log it when a file ends too soon."""
+
+import math
+import mmap
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sinr_viewer.data.guards import decoding, require_at_most, silenced, truncated
+from sinr_viewer.errors import InputError
+
+_LEGACY_COUNTS = re.compile(
+    rb"\n(?:POINTS|POINT_DATA|CELL_DATA|CELL_TYPES|[XYZ]_COORDINATES"
+    rb"|(?:CELLS|POLYGONS|LINES|VERTICES) +\d+) +(\d+)"
+    rb"|\nDIMENSIONS +(\d+) +(\d+) +(\d+)|\n\w+ (\d+) (\d+) (?:float|double|int)"
+)
+_XML_COUNTS = re.compile(rb'NumberOf(?:Points|Cells|Polys|Tuples)="\s*(\d+)|Extent="([-\d\s]+)"')
+_MOST_COMPRESSION = 8192
+
+
+def open_vtk(path: Path) -> Any:
+    """A PyVista data set or MultiBlock."""
+    import pyvista
+
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        (_check_legacy if path.suffix.lower() == ".vtk" else _check_xml)(path, content)
+    with decoding(path, "a VTK file of this kind"):
+        with vtk_log() as log:
+            grid = pyvista.get_reader(path, force_ext=path.suffix.lower()).read()
+        if complaint := re.search(r"(?:ERROR|Warning): In .*\n(?:\w+ \(\w+\): )?(.*)", log.GetOutput()):
+            raise ValueError(complaint[1])
+    return grid
+
+
+@contextmanager
+def vtk_log() -> Iterator[Any]:
+    """Collects VTK's messages instead of showing them."""
+    from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+
+    with silenced():
+        usual, log = vtkOutputWindow.GetInstance(), vtkStringOutputWindow()
+        vtkOutputWindow.SetInstance(log)
+        try:
+            yield log
+        finally:
+            vtkOutputWindow.SetInstance(usual)
+
+
+def _check_legacy(path: Path, content: mmap.mmap) -> None:
+    if not content[:64].lower().startswith(b"# vtk datafile"):
+        raise InputError(f"{path}: is not a legacy VTK file: it does not start with '# vtk DataFile'.")
+    counts = [(m[0], math.prod(int(n) for n in m.groups() if n)) for m in _LEGACY_COUNTS.finditer(content)]
+    for line, count in counts:
+        if count > len(content):
+            raise truncated(path, f"'{line.decode().strip()}'")
+        if line.startswith((b"\nPOINT", b"\nDIMENSIONS")):
+            require_at_most(path, count, "points")
+
+
+def _check_xml(path: Path, content: mmap.mmap) -> None:
+    if b"<VTKFile" not in content[:4096]:
+        raise InputError(f"{path}: is not a VTK XML file: it has no <VTKFile> element.")
+    if b"</VTKFile>" not in content[-4096:]:
+        raise InputError(f"{path}: is truncated: it does not end with </VTKFile>.")
+    room = len(content) * (_MOST_COMPRESSION if b"compressor=" in content[:4096] else 1)
+    appended = content.find(b"<AppendedData")
+    for number, extent in _XML_COUNTS.findall(content, 0, len(content) if appended < 0 else appended):
+        ends = [int(end) for end in re.findall(rb"-?\d+", extent)]
+        count = int(number or math.prod(b - a + 1 for a, b in zip(ends[::2], ends[1::2], strict=False)))
+        if count > room and not path.suffix.lower().startswith(".p"):
+            raise truncated(path, f"{count:,} points or cells")
+        require_at_most(path, count, "points")

@@ -1,0 +1,113 @@
+"""Fields on VTK's grids, from files or from PyVista's objects."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyvista
+
+from sinr_viewer.data.clouds import cloud_from
+from sinr_viewer.data.dataset import Dataset, Samples
+from sinr_viewer.data.guards import require_at_most
+from sinr_viewer.data.meshes import mesh_from
+from sinr_viewer.data.regions import covering, is_even, lattice_of, spanned_axes
+from sinr_viewer.data.samples import Readings, samples_from, series_of
+from sinr_viewer.data.vtk_arrays import Choice, arrays_of, choose
+from sinr_viewer.data.vtk_cells import Cells
+from sinr_viewer.data.vtk_files import open_vtk, vtk_log
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array
+from sinr_viewer.model import About
+
+
+def read_vtk(paths: Sequence[Path], array: str | None, time_step: float | None) -> Dataset:
+    return dataset_of([(path.name, open_vtk(path)) for path in paths], array, time_step)
+
+
+def dataset_of(sources: Iterable[tuple[str, Any]], array: str | None, time_step: float | None) -> Dataset:
+    """Named PyVista objects: one surface, one field, or a series of fields."""
+    with vtk_log():
+        grids = [(name, _one_piece(name, source)) for name, source in sources]
+        name, first = grids[0]
+        if len(grids) == 1 and array is None and isinstance(first, pyvista.PolyData) and not arrays_of(first):
+            return _shape(name, first)
+        choices = [choose(name, first, array)]
+        choices += [choose(name, grid, choices[0].name) for name, grid in grids[1:]]
+        parts = [_readings(name, grid, choice) for (name, grid), choice in zip(grids, choices, strict=True)]
+        return _samples(series_of(parts, time_step), [grid for _, grid in grids], choices)
+
+
+def _one_piece(name: str, source: Any) -> Any:
+    is_many = isinstance(source, pyvista.MultiBlock)
+    blocks = source.recursive_iterator(skip_none=True) if is_many else [source]
+    blocks = [block for block in blocks if getattr(block, "n_points", 0)]
+    if not blocks:
+        raise InputError(f"{name}: holds no points.")
+    require_at_most(name, sum(block.n_points for block in blocks), "points")
+    # A solver's boundary patches repeat the volume's nodes, and often lack its arrays.
+    volumes = [block for block in blocks if not isinstance(block, pyvista.PolyData)]
+    blocks = [block for block in volumes or blocks if arrays_of(block)] or blocks
+    return blocks[0] if len(blocks) == 1 else pyvista.merge(blocks, merge_points=False)
+
+
+def _shape(name: str, surface: Any) -> Dataset:
+    if surface.GetNumberOfPolys() or surface.GetNumberOfStrips():
+        triangles = surface.triangulate(pass_verts=False, pass_lines=False)
+        return mesh_from(np.asarray(triangles.points), np.asarray(triangles.regular_faces), About(name))
+    if surface.GetNumberOfLines():
+        raise InputError(f"{name}: holds only lines, with no polygons and no data arrays.")
+    normals = surface.point_data.active_normals
+    return cloud_from(
+        np.asarray(surface.points), None if normals is None else np.asarray(normals), About(name)
+    )
+
+
+def _readings(name: str, grid: Any, choice: Choice) -> Readings:
+    points = np.array((grid.cell_centers() if choice.on_cells else grid).points, dtype=np.float64)
+    if len(points) != len(choice.values):
+        raise InputError(
+            f"{name}: '{choice.name}' has {len(choice.values):,} values for {len(points):,} places."
+        )
+    unused = [array.name for array in arrays_of(grid) if array.name != choice.name]
+    notes = [f"The array '{choice.name}' was read."] + [f"Not used: {', '.join(unused)}."] * bool(unused)
+    channel = "velocity" if choice.values.ndim == 2 else choice.name
+    return Readings(name, points, {channel: choice.values}, notes=(" ".join(notes),)).finite()
+
+
+def _samples(readings: Readings, grids: list[Any], choices: list[Choice]) -> Samples:
+    axes, grid = spanned_axes(readings.points, readings.name), grids[0]
+    points = readings.points[:, axes]
+    lines = lattice_of(points)
+    is_box = lines is not None and isinstance(grid, pyvista.ImageData | pyvista.RectilinearGrid)
+    is_regular = lines is not None and all(map(is_even, lines))
+    if (is_box and is_regular and not choices[0].on_cells) or grid.GetMaxSpatialDimension() < len(axes):
+        return samples_from(readings, "simulated")
+    bounds = np.array([np.reshape(each.bounds, (3, 2)).T[:, axes] for each in grids])
+    # A series on a grid that stays where it is has one outline.
+    moved = [k for k in range(len(grids)) if k == 0 or not np.array_equal(grids[k].points, grid.points)]
+    cells = [Cells(grids[k], choices[k].values, choices[k].on_cells, axes) for k in moved]
+    low, high = (
+        np.minimum(bounds[:, 0].min(axis=0), points.min(axis=0)),
+        np.maximum(bounds[:, 1].max(axis=0), points.max(axis=0)),
+    )
+    is_full = is_box and len(moved) == 1 and not readings.left_out
+    mask = (
+        np.ones((1,) * len(axes), bool)
+        if is_full
+        else np.any([each.mask(np.array([low, high])) for each in cells], axis=0)
+    )
+    data = samples_from(
+        readings, "simulated", (np.array([low, high]), covering(mask, (points - low) / (high - low)))
+    )
+    if is_regular and choices[0].on_cells:
+        data = dataclasses.replace(data, cells=tuple(2 * count + 2 for count in data.cells))
+    return (
+        data if is_regular or len(grids) > 1 else dataclasses.replace(data, between=_between(cells[0], axes))
+    )
+
+
+def _between(cells: Cells, axes: list[int]) -> tuple[Array, Array]:
+    points, values = cells.between()
+    return points, values[:, axes] if values.shape[1] == 3 else values
