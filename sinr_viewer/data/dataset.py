@@ -85,7 +85,7 @@ class Samples(Dataset):
     `box` takes the unit box to the data's region, and `mask` marks its cells that have data. `cells` is the
     finest grid over the box that the data can fill. `nature` picks the recipe: `smooth` is a formula,
     `measured` has noise and outliers, `sharp` has edges, and `simulated` is exact at its points.
-    `between` holds further points and values, interpolated inside the cells of an irregular grid.
+    `between` holds more points and values, interpolated in the cells of an irregular grid.
     """
 
     values: Array

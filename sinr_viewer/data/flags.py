@@ -33,7 +33,7 @@ def convention_of(path: Path, flag: Array, vectors: Array) -> str | None:
         return "chc" if np.mean(flag == 0) < 0.5 and 1 in flag else None
     if flag.max() > 3:
         return None
-    blank = ~np.nan_to_num(vectors).any(axis=1)
+    blank = np.count_nonzero(np.nan_to_num(vectors), axis=1) == 0
     zeros, ones = flag == 0, flag == 1
     if blank[zeros].all():
         return "vectortype"

@@ -38,12 +38,13 @@ def truncated(name: object, claimed: str, held: int | None = None) -> InputError
 @contextmanager
 def decoding(name: object, kind: str, *also: type[Exception]) -> Iterator[None]:
     """Turns the many errors that parsers raise on a damaged file into one, and hides their warnings."""
+    damage: tuple[type[Exception], ...] = (*_DAMAGE, *also)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except InputError:
         raise
-    except (*_DAMAGE, *also) as error:
+    except damage as error:
         cause = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__
         raise InputError(f"{name}: is damaged, truncated or not {kind} ({cause}).") from error
 

@@ -11,9 +11,29 @@ from sinr_viewer.errors import InputError
 _UNIT = r"(?:[cdkmnuµ]?m|px|pix|pixels?|in|ft|[muµ]?s|sec)(?:(?:/|_per_|_|p)(?:[muµ]?s|sec|frame|dt|h))?"
 _LABEL = re.compile(rf"(.+?)\s*[\[(](.*)[\])]|(.+?)(?:\s+in\s+|\s*[/,]\s*|[\s_]+)({_UNIT})", re.IGNORECASE)
 # With {} as x, y or z, or as its number.
-_POSITIONS = ("{}", "pos{}", "{}pos", "position{}", "{}position", "points{}", "coordinate{}", "{}coordinate")
+_POSITIONS: tuple[str, ...] = (
+    "{}",
+    "pos{}",
+    "{}pos",
+    "position{}",
+    "{}position",
+    "points{}",
+    "coordinate{}",
+    "{}coordinate",
+)
 _POSITIONS += ("coord{}", "{}coord", "{}c")
-_VECTORS = ("{}", "velocity{}", "{}velocity", "vel{}", "{}vel", "v{}", "u{}", "{}component", "d{}", "flow{}")
+_VECTORS: tuple[str, ...] = (
+    "{}",
+    "velocity{}",
+    "{}velocity",
+    "vel{}",
+    "{}vel",
+    "v{}",
+    "u{}",
+    "{}component",
+    "d{}",
+    "flow{}",
+)
 _VECTORS += ("displacement{}", "{}displacement", "{}mean", "mean{}", "{}avg", "{}filtered", "{}original")
 POSITIONS = [[form.format(a) for a in axes] for form in _POSITIONS for axes in ("xyz", "012")]
 VECTORS = [
@@ -88,11 +108,13 @@ def _check_length(table: Table, text: str) -> None:
 def _davis(table: Table, text: str) -> list[Label] | None:
     """DaVis 7 and 8 give a quantity and a unit for x, for y and for the vectors, and name no columns."""
     line = re.search(r"#DaVis.*vector(.*)", text, re.IGNORECASE)
-    if not line or len(table.columns) not in (4, 6) or _named_row(table):
+    if not line or _named_row(table):
         return None
+    if len(table.columns) < 4:
+        raise InputError(f"{table.path}: is a DaVis vector file, but has only {len(table.columns)} columns.")
     quoted = re.findall(r'"([^"]*)"', re.sub(r'""(?=\w)|(?<=\w)""', '"', line[1]))
     position, vector = (quoted[1], quoted[-1]) if len(quoted) >= 6 else ("", "")
-    names = dict(zip(table.columns, "xyuv" if len(table.columns) == 4 else "xyzuvw", strict=True))
+    names = dict(zip(table.columns, "xyzuvw" if len(table.columns) == 6 else "xyuv", strict=False))
     return [
         Label(n, position if n in "xyz" else vector) for n in (names.get(k, "") for k in range(table.width))
     ]

@@ -26,7 +26,7 @@ def mesh_from(vertices: Array, faces: Array, about: About) -> Mesh:
     if len(faces) and not 0 <= faces.min() <= faces.max() < len(vertices):
         raise InputError(f"{about.name}: its faces name vertices that it does not have.")
     vertices = np.asarray(vertices, dtype=np.float64)
-    finite = np.isfinite(vertices).all(axis=1)[faces].all(axis=1)
+    finite = np.asarray(np.isfinite(vertices).all(axis=1))[faces].all(axis=1)
     a, b, c = vertices[faces[finite].T]
     solid = faces[finite][np.cross(b - a, c - a).any(axis=1)]
     del a, b, c

@@ -32,7 +32,7 @@ def read_ply(path: Path) -> tuple[Array, Array, Array | None]:
         elements, is_text = _header(path, stream)
         _check_counts(path, elements, path.stat().st_size - stream.tell(), is_text)
         # Text becomes a run of doubles, which is then read like a binary body.
-        body = memoryview(np.fromstring(stream.read(), sep=" ") if is_text else stream.read()).cast("B")
+        body = np.fromstring(stream.read(), sep=" ").data.cast("B") if is_text else memoryview(stream.read())
         found, start = {}, 0
         for element in elements:
             found[element.name], start = _columns(path, element, body, start)

@@ -68,14 +68,7 @@ def _cloud(table: Table, labels: list[Label]) -> Cloud:
 def _readings(table: Table, named: list[Label] | None, array: str | None) -> Readings:
     labels, rows = named or _by_place(table), table.rows
     position = family_in(labels, POSITIONS)
-    time = [
-        k
-        for key in _TIMES
-        for k, label in enumerate(labels)
-        if label.key == key and label.unit[-1:] not in ("K", "C")
-    ][:1]
-    # With nothing else to fit, a column named T is the value.
-    time = time if len(labels) > len(position) + 1 else []
+    time = _time_column(labels, rows, position)
     flags = [k for k, label in enumerate(labels) if label.key in BAD and is_flag(np.nan_to_num(rows[:, k]))]
     free = [k for k, x in enumerate(labels) if k not in position + time + flags and x.key not in _BOOKKEEPING]
     chosen = _chosen(table.path, labels, free, len(position), array)
@@ -95,6 +88,14 @@ def _readings(table: Table, named: list[Label] | None, array: str | None) -> Rea
     )
     marked = np.any([np.zeros(len(rows)), *(BAD[labels[k].key](rows[:, k]) for k in flags)], axis=0)
     return _valid(readings.without(marked, "marked bad in the file").finite(), is_davis(table) and not flags)
+
+
+def _time_column(labels: list[Label], rows: Array, position: list[int]) -> list[int]:
+    """None or one. A capital T is a temperature, unless it has a unit of time or the positions repeat."""
+    named = [k for key in _TIMES for k, label in enumerate(labels) if label.key == key]
+    if any(labels[k].name == "T" for k in named) and len(distinct_rows(rows[:, position])[0]) == len(rows):
+        named = [k for k in named if labels[k].name != "T" or labels[k].unit.endswith("s")]
+    return named[:1] if len(labels) > len(position) + 1 else []
 
 
 def _valid(readings: Readings, zero_is_masked: bool) -> Readings:

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Iterator
@@ -18,11 +19,12 @@ from sinr_viewer.geometry import Array
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _HEAD = 400  # The lines that decide the layout.
 _LONGEST_LINE = 1 << 16
-_WORDS = dict.fromkeys(
-    ("", "na", "n/a", "#n/a", "null", "none", "-", "--", "?", "-nan(ind)", "#num!"), np.nan
-)
+_CELL_ERRORS = ("#n/a", "#num!", "#div/0!", "#value!", "#ref!", "#name?")
+_WORDS = dict.fromkeys(("", "na", "n/a", "null", "none", "-", "--", "?", "-nan(ind)", *_CELL_ERRORS), np.nan)
 _WORDS |= {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _SPELLING = str.maketrans({",": ".", "−": "-", "d": "e"})
+# Grouped digits, an accountant's sign, or a unit. Such a column is refused: dropping it would shift the rest.
+_DRESSED = re.compile(r"[-+−(]?\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?(?:\)|-|\s*[a-zµ/%]{1,6})?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 def _number(cell: str) -> float | None:
     """A cell's value, NaN if it says that there is none, and None if it is text."""
-    cell = cell.strip().strip("'").lower()
+    cell = unicodedata.normalize("NFKC", cell).strip().strip("'").lower()
     try:
         return _WORDS[cell] if cell in _WORDS else float(cell.translate(_SPELLING))
     except ValueError:
@@ -75,9 +77,17 @@ def _is_number(cell: str) -> bool:
     return _number(cell) is not None and any(map(str.isdigit, cell))
 
 
+def _is_meant_as_number(cell: str) -> bool:
+    return _number(cell) is not None or bool(_DRESSED.fullmatch(cell.strip()))
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("#", "%")) and not line.lstrip().lower().startswith(_CELL_ERRORS)
+
+
 def _layout(path: Path, lines: list[str]) -> tuple[str, int, list[int], int]:
     """The separator that gives the most numbers, the usual width, the numeric columns, and the first row."""
-    candidates = [line for line in lines if not line.lstrip().startswith(("#", "%"))]
+    candidates = [line for line in lines if not _is_comment(line)]
 
     def share(separator: str) -> float:
         split = [[cell for cell in cells_of(line, separator) if cell.strip()] for line in candidates[-60:]]
@@ -92,13 +102,13 @@ def _layout(path: Path, lines: list[str]) -> tuple[str, int, list[int], int]:
         raise InputError(f"{path}: is not a table: it holds no rows of numbers.")
     width = Counter(map(len, rows)).most_common(1)[0][0]
     rows = [row for row in rows if len(row) == width]
-    columns = [k for k in range(width) if sum(_number(row[k]) is not None for row in rows) > len(rows) / 2]
+    columns = [k for k in range(width) if sum(_is_meant_as_number(row[k]) for row in rows) > len(rows) / 2]
     least = max(sum(any(row[k].strip() for row in rows) for k in columns) / 2, 1)
     for start, row in enumerate(split):
         numbers = sum(_number(row[k]) is not None and bool(row[k].strip()) for k in columns if k < len(row))
         is_whole = len(row) >= width - 1 and all(_number(row[k]) is not None for k in columns if k < len(row))
         is_row = sum(map(_is_number, row)) > 1 and (is_whole or (numbers > least and len(row) == width))
-        if is_row and not lines[start].lstrip().startswith(("#", "%")):
+        if is_row and not _is_comment(lines[start]):
             return separator, width, columns, start
     raise InputError(f"{path}: is not a table: its rows have no columns of numbers in common.")
 
@@ -149,7 +159,7 @@ def _is_remark(path: Path, number: int, line: str, cells: list[str]) -> bool:
     """Whether a line among the rows is a comment, a repeated header or a closing remark."""
     if re.match(r"\s*ZONE\b", line, re.IGNORECASE):
         raise InputError(f"{path}: line {number} starts a second ZONE. Save each zone to a file of its own.")
-    if line.lstrip().startswith(("#", "%")) and _number(cells[0]) is None:
+    if _is_comment(line):
         return True
     return cells[0].lstrip()[:1] not in tuple("+-.0123456789") and sum(map(_is_number, cells)) < 2
 
@@ -157,7 +167,9 @@ def _is_remark(path: Path, number: int, line: str, cells: list[str]) -> bool:
 def _required(path: Path, number: int, cell: str) -> float:
     value = _number(cell)
     if value is None:
-        advice = " Save it without thousands separators." if re.fullmatch(r"[-+\d.,'\s]{5,}", cell) else ""
+        advice = (
+            " Save plain numbers, with no thousands separators or units." if _DRESSED.fullmatch(cell) else ""
+        )
         raise InputError(f"{path}: line {number} has '{cell[:40]}' where a number belongs.{advice}")
     return value
 

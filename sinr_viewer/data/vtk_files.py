@@ -3,8 +3,10 @@
 import math
 import mmap
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +28,12 @@ def open_vtk(path: Path) -> Any:
 
     with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         (_check_legacy if path.suffix.lower() == ".vtk" else _check_xml)(path, content)
+        is_open_ended = path.suffix.lower() == ".vtk" and not content[-1:].isspace()
     with decoding(path, "a VTK file of this kind"):
-        with vtk_log() as log:
-            grid = pyvista.get_reader(path, force_ext=path.suffix.lower()).read()
+        with vtk_log() as log, _ended(path) if is_open_ended else nullcontext(path) as whole:
+            grid = pyvista.get_reader(whole, force_ext=path.suffix.lower()).read()
         if complaint := re.search(r"(?:ERROR|Warning): In .*\n(?:\w+ \(\w+\): )?(.*)", log.GetOutput()):
-            raise ValueError(complaint[1])
+            raise ValueError(complaint[1].partition(" for file:")[0])
     return grid
 
 
@@ -46,6 +49,16 @@ def vtk_log() -> Iterator[Any]:
             yield log
         finally:
             vtkOutputWindow.SetInstance(usual)
+
+
+@contextmanager
+def _ended(path: Path) -> Iterator[Path]:
+    """A copy with a final newline. Without one, VTK does not notice that text ends inside an array."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(shutil.copyfile(path, Path(folder) / path.name))
+        with copy.open("ab") as stream:
+            stream.write(b"\n")
+        yield copy
 
 
 def _check_legacy(path: Path, content: mmap.mmap) -> None:
