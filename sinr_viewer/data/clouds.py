@@ -17,7 +17,7 @@ def cloud_from(points: Array, normals: Array | None, about: About, extras: Array
     """(N, 3) points, without repeats. Normals are given, found among (N, k) `extras`, or estimated."""
     require_at_most(about.name, len(points), "points")
     finite = np.flatnonzero(np.isfinite(points).all(axis=1))
-    kept = finite[np.sort(distinct_rows(points[finite])[0])] if len(finite) else finite
+    kept = finite[_distinct(points[finite])] if len(finite) else finite
     left_out = {
         "points that are not finite": len(points) - len(finite),
         "repeated points": len(finite) - len(kept),
@@ -48,6 +48,12 @@ def cloud_from(points: Array, normals: Array | None, about: About, extras: Array
         left_out=left_out,
         notes=notes,
     )
+
+
+def _distinct(points: Array) -> Array:
+    """The first of each set of points that differ by rounding at most, in order."""
+    step = 1e-12 * np.ptp(points, axis=0).max() or 1.0
+    return np.sort(distinct_rows(((points - points[0]) / step).round())[0])
 
 
 def _unit(vectors: Array) -> Array:

@@ -72,7 +72,7 @@ class Mesh(Dataset):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Cloud(Dataset):
-    """Points on a surface, with (N, 3) unit `normals`. Each stands for a disc with one of the (N,) `radii`."""
+    """Points on a surface, with (N, 3) unit `normals`. Each stands for a disc of one of the (N,) `radii`."""
 
     normals: Array
     radii: Array

@@ -15,6 +15,7 @@ from sinr_viewer.data.meshes import joined, mesh_from
 from sinr_viewer.errors import InputError
 from sinr_viewer.model import About
 
+_FAN = 6
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 
 
@@ -87,6 +88,8 @@ def _buffers(path: Path, document: dict[str, Any]) -> dict[str, bytes]:
 def _check(path: Path, document: dict[str, Any]) -> None:
     if needed := _COMPRESSIONS & set(document.get("extensionsRequired", [])):
         raise InputError(f"{path}: is compressed with {needed.pop()}. Export it without compression.")
+    if any(part.get("mode") == _FAN for mesh in document.get("meshes", []) for part in mesh["primitives"]):
+        raise InputError(f"{path}: holds triangle fans, which are not read. Export it with plain triangles.")
     for accessor in document.get("accessors", []):
         if "bufferView" not in accessor:
             require_at_most(path, accessor["count"], "points")

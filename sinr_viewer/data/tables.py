@@ -87,7 +87,9 @@ def _readings(table: Table, named: list[Label] | None, array: str | None) -> Rea
         notes=tuple(notes),
     )
     marked = np.any([np.zeros(len(rows)), *(BAD[labels[k].key](rows[:, k]) for k in flags)], axis=0)
-    return _valid(readings.without(marked, "marked bad in the file").finite(), is_davis(table) and not flags)
+    return _valid(
+        readings.without(np.asarray(marked), "marked bad in the file").finite(), is_davis(table) and not flags
+    )
 
 
 def _time_column(labels: list[Label], rows: Array, position: list[int]) -> list[int]:

@@ -25,6 +25,11 @@ _WORDS |= {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _SPELLING = str.maketrans({",": ".", "−": "-", "d": "e"})
 # Grouped digits, an accountant's sign, or a unit. Such a column is refused: dropping it would shift the rest.
 _DRESSED = re.compile(r"[-+−(]?\d+(?:[.,'\s]\d{3})*(?:[.,]\d+)?(?:\)|-|\s*[a-zµ/%]{1,6})?")
+_OTHER_FORMATS = re.compile(
+    r"(?P<PLY>\Aply\s+format)|(?P<OFF>\A[CN]*OFF\s+\d)|(?P<STL>^\s*facet normal)"
+    r'|(?P<VTK>\A# vtk Data|<VTKFile)|(?P<OBJ>^v(?:[ \t]+[-+.\de]+){3})|(?P<glTF>"asset"\s*:)',
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,8 @@ def read_table(path: Path) -> Table:
             raise InputError(
                 f"{path}: is not a UTF-8 text table: it is binary or UTF-16. Save it as UTF-8 text."
             )
+        if other := _OTHER_FORMATS.search("".join(line for _, line in head)):
+            raise InputError(f"{path}: is not a table: it looks like {other.lastgroup}. Give it that suffix.")
         separator, width, columns, start = _layout(path, [line for _, line in head])
         rows, used = _rows(path, itertools.chain(head[start:], filled), separator, width, columns)
     above = [line.rstrip("\n") for _, line in head[:start]]

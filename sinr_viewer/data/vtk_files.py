@@ -19,6 +19,13 @@ _LEGACY_COUNTS = re.compile(
     rb"|\nDIMENSIONS +(\d+) +(\d+) +(\d+)|\n\w+ (\d+) (\d+) (?:float|double|int)"
 )
 _XML_COUNTS = re.compile(rb'NumberOf(?:Points|Cells|Polys|Tuples)="\s*(\d+)|Extent="([-\d\s]+)"')
+_XML_SUFFIXES = {
+    b"ImageData": ".vti",
+    b"RectilinearGrid": ".vtr",
+    b"StructuredGrid": ".vts",
+    b"UnstructuredGrid": ".vtu",
+    b"PolyData": ".vtp",
+}
 _MOST_COMPRESSION = 8192
 
 
@@ -33,7 +40,9 @@ def open_vtk(path: Path) -> Any:
         with vtk_log() as log, _ended(path) if is_open_ended else nullcontext(path) as whole:
             grid = pyvista.get_reader(whole, force_ext=path.suffix.lower()).read()
         if complaint := re.search(r"(?:ERROR|Warning): In .*\n(?:\w+ \(\w+\): )?(.*)", log.GetOutput()):
-            raise ValueError(complaint[1].partition(" for file:")[0])
+            raise ValueError(re.sub(r".*\(0x\w+\): | for file:.*", "", complaint[1]))
+    if is_open_ended and not grid.n_cells and not grid.n_arrays:
+        raise InputError(f"{path}: is truncated: it ends in the middle of a line, before any cell.")
     return grid
 
 
@@ -75,6 +84,11 @@ def _check_legacy(path: Path, content: mmap.mmap) -> None:
 def _check_xml(path: Path, content: mmap.mmap) -> None:
     if b"<VTKFile" not in content[:4096]:
         raise InputError(f"{path}: is not a VTK XML file: it has no <VTKFile> element.")
+    stated = re.search(rb'<VTKFile[^>]*\stype="(\w+)"', content[:4096])
+    if stated and _XML_SUFFIXES.get(stated[1], path.suffix.lower()) != path.suffix.lower():
+        raise InputError(
+            f"{path}: holds a {stated[1].decode()}, so it must end in {_XML_SUFFIXES[stated[1]]}."
+        )
     if b"</VTKFile>" not in content[-4096:]:
         raise InputError(f"{path}: is truncated: it does not end with </VTKFile>.")
     room = len(content) * (_MOST_COMPRESSION if b"compressor=" in content[:4096] else 1)

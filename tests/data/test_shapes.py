@@ -139,3 +139,16 @@ def test_xyz_takes_normals_and_not_colours(tmp_path, extras):
     cloud = read(tmp_path / "a.xyz")
     assert isinstance(cloud, Cloud)
     assert (np.vecdot(cloud.normals, ball) * (-1 if "n" in extras else 1)).min() > 0.99
+
+
+def test_points_that_differ_by_rounding_are_one():
+    ball = np.array(BALL.vertices) + 0.123
+    assert read(np.vstack([ball, np.nextafter(ball, 2)])).left_out["repeated points"] >= len(ball) - 2
+
+
+@pytest.mark.parametrize("kind", ["obj", "off", "stl", "ply"])
+def test_a_mesh_under_a_tables_suffix_is_refused(tmp_path, kind):
+    lines = text_of(kind, np.array(BOX.vertices), BOX.faces)
+    (tmp_path / "a.xyz").write_text("\n".join(line.strip() for line in lines if "#" not in line), "utf-8")
+    with pytest.raises(InputError, match=f"looks like {kind.upper()}"):
+        read(tmp_path / "a.xyz")
