@@ -63,9 +63,7 @@ def samples_of(source: Any, values: Any, times: Any, nature: Nature, name: str) 
 def mesh_of(source: Any, faces: Any, name: str) -> Mesh:
     corners = numbers(faces, name, "faces")
     if corners.ndim != 2 or corners.shape[1] < 3 or not (corners == corners.round()).all():
-        raise InputError(
-            f"{name}: faces must be whole numbers of shape (F, 3), not of shape {corners.shape}."
-        )
+        raise InputError(f"{name}: faces must be whole numbers of shape (F, 3), not of shape {corners.shape}.")
     return mesh_from(_points(source, name, (3,)), triangles_of(corners.clip(-1, 2**62)), About(name))
 
 

@@ -39,10 +39,7 @@ class Dataset:
 
     def summary(self) -> str:
         """What was read, for the user to check before a fit."""
-        spans = (
-            f"{axis} {low:.10g} to {high:.10g}"
-            for axis, low, high in zip("xyz", *self._shown(), strict=False)
-        )
+        spans = (f"{axis} {low:.10g} to {high:.10g}" for axis, low, high in zip("xyz", *self._shown(), strict=False))
         dropped = [f"{count:,} {reason}" for reason, count in self.left_out.items() if count]
         units = [f"{what} in {unit}" for what, unit in self.units().items() if unit]
         lines = [
@@ -101,9 +98,7 @@ class Samples(Dataset):
 
     @property
     def latent(self) -> Latent:
-        return Latent(
-            np.eye(self.dim) if self.frame is None else self.frame, self.box @ np.full(self.dim, 0.5)
-        )
+        return Latent(np.eye(self.dim) if self.frame is None else self.frame, self.box @ np.full(self.dim, 0.5))
 
     @property
     def support(self) -> Support:

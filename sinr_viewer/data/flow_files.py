@@ -21,30 +21,22 @@ def read_flow(paths: Sequence[Path]) -> Samples:
     """One flow and up to two frames, in any order; or a first and a second frame alone."""
     names = ", ".join(map(str, paths[:4]))
     if len(paths) > 3:
-        raise InputError(
-            f"{names}: optical flow takes one flow and two frames at most, not {len(paths)} files."
-        )
+        raise InputError(f"{names}: optical flow takes one flow and two frames at most, not {len(paths)} files.")
     flows = [(path, flow) for path in paths if (flow := _flow_in(path)) is not None]
     pictures = [path for path in paths if path not in dict(flows)]
     if len(flows) > 1:
         raise InputError(f"{names}: give one flow at a time, with up to two frames.")
     frames = [read_frame(path) for path in pictures]
     if not flows and len(frames) != 2:
-        raise InputError(
-            f"{names}: holds no flow. Give two images, or a .flo, .npy or KITTI 16-bit PNG flow."
-        )
+        raise InputError(f"{names}: holds no flow. Give two images, or a .flo, .npy or KITTI 16-bit PNG flow.")
     (first, reference), *others = [*flows, *zip(pictures, frames, strict=True)]
     for path, other in others:
         if other.shape[:2] != reference.shape[:2]:
-            raise InputError(
-                f"{path}: is {_size(other)}, but {first} is {_size(reference)}: the sizes differ."
-            )
+            raise InputError(f"{path}: is {_size(other)}, but {first} is {_size(reference)}: the sizes differ.")
     if flows:
         return flow_from(reference, _in_order(reference, frames), About(first.name))
     data = flow_from(_estimate(*frames), frames, About(first.name), "estimated optical flow")
-    note = (
-        f"The flow from {first.name} to {pictures[1].name} is an estimate (OpenCV's DIS), not ground truth."
-    )
+    note = f"The flow from {first.name} to {pictures[1].name} is an estimate (OpenCV's DIS), not ground truth."
     return dataclasses.replace(data, notes=(note,))
 
 
@@ -68,9 +60,7 @@ def read_flo(path: Path) -> Array:
     if width * height > held:
         raise truncated(path, f"{width} × {height} vectors", held)
     if width < 1 or height < 1 or width * height < held:
-        raise InputError(
-            f"{path}: is damaged: its header claims {width} × {height} vectors; it holds {held:,}."
-        )
+        raise InputError(f"{path}: is damaged: its header claims {width} × {height} vectors; it holds {held:,}.")
     require_at_most(path, width * height, "pixels")
     return np.fromfile(path, "<f4", 2 * held, offset=12).reshape(height, width, 2)
 

@@ -68,13 +68,9 @@ def read_points(path: PathLike, dim: int) -> Array:
         else table_points(path, dim)
     )
     if points.shape[1:] != (dim,) or not len(points):
-        raise InputError(
-            f"{path}: holds numbers of shape {points.shape}, and the field needs points in {dim}D."
-        )
+        raise InputError(f"{path}: holds numbers of shape {points.shape}, and the field needs points in {dim}D.")
     if len(bad := np.flatnonzero(~np.isfinite(points).all(axis=1))):
-        raise InputError(
-            f"{path}: its point number {bad[0] + 1} has a coordinate that is missing or not finite."
-        )
+        raise InputError(f"{path}: its point number {bad[0] + 1} has a coordinate that is missing or not finite.")
     return np.array(points, dtype=np.float64)
 
 
@@ -86,6 +82,4 @@ def _reader_of(path: Path) -> tuple[str, str]:
 
 def _natural(path: Path) -> list[tuple[str, int]]:
     """A key that puts 'run2' before 'run10'."""
-    return [
-        (text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", str(path.absolute()).lower())
-    ]
+    return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", str(path.absolute()).lower())]

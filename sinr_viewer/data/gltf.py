@@ -43,9 +43,7 @@ def shape_of(source: Any, about: About) -> Mesh | Cloud:
     if isinstance(source, trimesh.Scene):
         nodes = (source.graph[node] for node in source.graph.nodes_geometry)
         placed = [(matrix, source.geometry[name]) for matrix, name in nodes]
-    meshes = [
-        (matrix, part) for matrix, part in placed if isinstance(part, trimesh.Trimesh) and len(part.faces)
-    ]
+    meshes = [(matrix, part) for matrix, part in placed if isinstance(part, trimesh.Trimesh) and len(part.faces)]
     require_at_most(about.name, sum(len(part.faces) for _, part in meshes), "triangles")
     parts = []
     for matrix, part in meshes or [pair for pair in placed if isinstance(pair[1], trimesh.PointCloud)]:

@@ -36,9 +36,7 @@ _VECTORS: tuple[str, ...] = (
 )
 _VECTORS += ("displacement{}", "{}displacement", "{}mean", "mean{}", "{}avg", "{}filtered", "{}original")
 POSITIONS = [[form.format(a) for a in axes] for form in _POSITIONS for axes in ("xyz", "012")]
-VECTORS = [
-    [f.format(a) for a in axes] for f in _VECTORS for axes in ("uvw", "xyz", "012") if f + axes != "{}xyz"
-]
+VECTORS = [[f.format(a) for a in axes] for f in _VECTORS for axes in ("uvw", "xyz", "012") if f + axes != "{}xyz"]
 NORMALS = [["nx", "ny", "nz"], ["normalx", "normaly", "normalz"], ["normals0", "normals1", "normals2"]]
 
 
@@ -68,9 +66,7 @@ def labels_of(table: Table) -> list[Label] | None:
     if labels is None:
         return None
     if len(labels) <= max(table.columns):
-        raise InputError(
-            f"{table.path}: its header names {len(labels)} columns, and its rows have {table.width}."
-        )
+        raise InputError(f"{table.path}: its header names {len(labels)} columns, and its rows have {table.width}.")
     needed = family_in(labels, POSITIONS) + family_in(labels, VECTORS)
     for column in set(needed[:2] + family_in(labels, VECTORS)[:2]) - set(table.columns):
         raise InputError(f"{table.path}: its column '{labels[column].name}' holds no valid numbers.")
@@ -115,9 +111,7 @@ def _davis(table: Table, text: str) -> list[Label] | None:
     quoted = re.findall(r'"([^"]*)"', re.sub(r'""(?=\w)|(?<=\w)""', '"', line[1]))
     position, vector = (quoted[1], quoted[-1]) if len(quoted) >= 6 else ("", "")
     names = dict(zip(table.columns, "xyzuvw" if len(table.columns) == 6 else "xyuv", strict=False))
-    return [
-        Label(n, position if n in "xyz" else vector) for n in (names.get(k, "") for k in range(table.width))
-    ]
+    return [Label(n, position if n in "xyz" else vector) for n in (names.get(k, "") for k in range(table.width))]
 
 
 def _tecplot(text: str) -> list[Label] | None:

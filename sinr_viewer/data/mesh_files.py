@@ -51,9 +51,7 @@ def _bare_obj(path: Path) -> str:
             for k in range(1, len(corners) - 1):
                 bare.write(f"f {corners[0]} {corners[k]} {corners[k + 1]}\n")
     if not vertices or not faces:
-        raise InputError(
-            f"{path}: is truncated or not an OBJ mesh: it has no {'faces' if vertices else 'vertices'}."
-        )
+        raise InputError(f"{path}: is truncated or not an OBJ mesh: it has no {'faces' if vertices else 'vertices'}.")
     return bare.getvalue()
 
 
@@ -75,9 +73,7 @@ def _binary_stl(path: Path, start: bytes) -> tuple[Array, Array]:
     if count > held:
         raise truncated(path, f"{count:,} triangles", held)
     if count < held or not count:
-        raise InputError(
-            f"{path}: is not a whole STL mesh: it claims {count:,} triangles and holds {held:,}."
-        )
+        raise InputError(f"{path}: is not a whole STL mesh: it claims {count:,} triangles and holds {held:,}.")
     require_at_most(path, count, "triangles")
     with path.open("rb") as stream:
         loaded = load_stl_binary(io.BytesIO(stream.read(84 + 50 * count)))
@@ -93,9 +89,7 @@ def _text_stl(path: Path) -> tuple[Array, Array]:
     require_at_most(path, text.count("endfacet"), "triangles")
     # The names go, because trimesh takes a keyword inside a name for the keyword.
     loaded = load_stl_ascii(io.StringIO(re.sub(r"solid.*", "solid", text)))
-    return joined(
-        [(part["vertices"], part["faces"]) for part in loaded.get("geometry", {"": loaded}).values()]
-    )
+    return joined([(part["vertices"], part["faces"]) for part in loaded.get("geometry", {"": loaded}).values()])
 
 
 def read_off(path: Path) -> Mesh | Cloud:

@@ -42,6 +42,4 @@ def mesh_from(vertices: Array, faces: Array, about: About) -> Mesh:
         "triangles with no area": int(finite.sum()) - len(solid),
         "repeated triangles": len(shared) - len(single),
     }
-    return Mesh(
-        kind="mesh", about=about, points=points, faces=wound_outward(points, single), left_out=left_out
-    )
+    return Mesh(kind="mesh", about=about, points=points, faces=wound_outward(points, single), left_out=left_out)

@@ -110,9 +110,7 @@ def _columns(path: Path, element: _Element, body: memoryview, start: int) -> tup
             if not any(np.ptp(rows[name]) for name, *_ in layout if name.endswith(" length")):
                 return {name: rows[name] for name in element.properties}, start + rows.nbytes
         elif all(len(types) == 1 for types in element.properties.values()):
-            raise truncated(
-                path, f"{element.count:,} of '{element.name}'", (len(body) - start) // (end - start)
-            )
+            raise truncated(path, f"{element.count:,} of '{element.name}'", (len(body) - start) // (end - start))
         walked = []
         for _ in range(element.count):
             row, start = _row(element, body, start)

@@ -59,9 +59,7 @@ def read(
         if nature not in _NATURES or not isinstance(data, Samples):
             raise InputError(f"'nature' applies to values, and is one of: {', '.join(_NATURES)}.")
         data = dataclasses.replace(data, nature=nature)
-    return (
-        data if name is None else dataclasses.replace(data, about=dataclasses.replace(data.about, name=name))
-    )
+    return data if name is None else dataclasses.replace(data, about=dataclasses.replace(data.about, name=name))
 
 
 def _is_path(source: Any) -> bool:

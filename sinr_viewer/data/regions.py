@@ -99,10 +99,7 @@ def _lines(axis: Array) -> Array:
         return values
     steps = (np.diff(values) / np.median(np.diff(values))).round()
     even = np.linspace(values[0], values[-1], int(min(steps.sum(), 4 * len(values))) + 1)
-    fits = (
-        steps.min() >= 1
-        and np.abs(np.cumsum(steps) - (values[1:] - values[0]) / span * steps.sum()).max() < 0.15
-    )
+    fits = steps.min() >= 1 and np.abs(np.cumsum(steps) - (values[1:] - values[0]) / span * steps.sum()).max() < 0.15
     return even if fits and len(even) == steps.sum() + 1 and np.mean(steps == 1) > 0.8 else values
 
 
@@ -121,9 +118,7 @@ def _lattice_mask(points: Array, lines: list[Array]) -> Array:
 def _scattered_mask(local: Array) -> Array:
     """A cell has data if a point is nearer to it than that point's neighbours are to the point."""
     spans, dim, tree = local.max(axis=0), local.shape[1], KDTree(local)
-    shape = at_most(
-        np.array(mask_shape(spans), dtype=float), min(4**dim * len(local), _MASK_CELLS // (dim - 1))
-    )
+    shape = at_most(np.array(mask_shape(spans), dtype=float), min(4**dim * len(local), _MASK_CELLS // (dim - 1)))
     distances, nearest = tree.query(cell_centres(shape) * spans, eps=0.1)
     used, place = np.unique(nearest, return_inverse=True)
     reach = tree.query(local[used], [min(9 if dim == 2 else 19, len(local))])[0][:, 0]

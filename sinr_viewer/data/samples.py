@@ -40,9 +40,7 @@ class Readings:
             raise InputError(f"{self.name}: holds no valid {what} ({reasons}).")
         values = {name: array[~bad] for name, array in self.values.items()}
         times = None if self.times is None else self.times[~bad]
-        return dataclasses.replace(
-            self, points=self.points[~bad], values=values, times=times, left_out=left_out
-        )
+        return dataclasses.replace(self, points=self.points[~bad], values=values, times=times, left_out=left_out)
 
     def finite(self) -> "Readings":
         if not len(self.points):
@@ -57,12 +55,8 @@ class Readings:
         if len(axes) == self.points.shape[1]:
             return self
         values = {name: v[:, axes] if v.shape[1:] == (3,) else v for name, v in self.values.items()}
-        note = "The data is one flat layer, so it is read as 2D, along {} and {}.".format(
-            *("xyz"[a] for a in axes)
-        )
-        return dataclasses.replace(
-            self, points=self.points[:, axes], values=values, notes=(*self.notes, note)
-        )
+        note = "The data is one flat layer, so it is read as 2D, along {} and {}.".format(*("xyz"[a] for a in axes))
+        return dataclasses.replace(self, points=self.points[:, axes], values=values, notes=(*self.notes, note))
 
     def layout(self) -> str:
         units = "".join(f", {what} in {unit}" for what, unit in sorted(self.units.items()) if unit)
@@ -102,9 +96,7 @@ def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array]
     points, times, units, dim = readings.points, readings.times, readings.units, readings.points.shape[1]
     for name, array in readings.values.items():
         if array.shape[1:] not in ((), (dim,)):
-            raise InputError(
-                f"{readings.name}: '{name}' has {array.shape[1]} components, at points in {dim}D."
-            )
+            raise InputError(f"{readings.name}: '{name}' has {array.shape[1]} components, at points in {dim}D.")
     times = times if times is not None and np.ptp(times) else None
     places = points if times is None else points[distinct_rows(points)[0]]
     lines = lattice_of(places)
@@ -133,8 +125,6 @@ def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array]
 
 def channels_of(values: Mapping[str, Array], dim: int, units: Mapping[str, str]) -> dict[str, Channel]:
     return {
-        name: Channel(
-            FieldType.vector(dim) if array.ndim == 2 else FieldType.scalar(dim), units.get(name, "")
-        )
+        name: Channel(FieldType.vector(dim) if array.ndim == 2 else FieldType.scalar(dim), units.get(name, ""))
         for name, array in values.items()
     }

@@ -49,9 +49,7 @@ def table_points(path: Path, dim: int) -> Array:
 
 def _is_cloud(labels: list[Label]) -> bool:
     return (
-        sum(label.key not in _BOOKKEEPING + _APPEARANCE for label in labels)
-        == 3
-        == len(family_in(labels, POSITIONS))
+        sum(label.key not in _BOOKKEEPING + _APPEARANCE for label in labels) == 3 == len(family_in(labels, POSITIONS))
     )
 
 
@@ -74,9 +72,7 @@ def _readings(table: Table, named: list[Label] | None, array: str | None) -> Rea
     chosen = _chosen(table.path, labels, free, len(position), array)
     unused = [labels[k].name for k in free if not any(k in columns for columns in chosen.values())]
     notes = [f"Columns that were not used: {', '.join(unused)}."] * bool(unused)
-    notes += [f"No header names the columns. They were read as {', '.join(x.name for x in labels)}."] * (
-        not named
-    )
+    notes += [f"No header names the columns. They were read as {', '.join(x.name for x in labels)}."] * (not named)
     units = {"position": position, "time": time, **chosen}
     readings = Readings(
         table.path.name,
@@ -104,14 +100,13 @@ def _valid(readings: Readings, zero_is_masked: bool) -> Readings:
     if "velocity" not in readings.values or readings.values["velocity"].ndim < 2:
         return readings
     if zero_is_masked:
-        readings = readings.without(~readings.values["velocity"].any(axis=1), "masked (zero in a DaVis file)")
+        zero = np.count_nonzero(readings.values["velocity"], axis=1) == 0
+        readings = readings.without(zero, "masked (zero in a DaVis file)")
     wild = wild_vectors(readings.points, readings.values["velocity"], readings.times)
     return readings.without(wild, "wild (far from their neighbours)")
 
 
-def _chosen(
-    path: Path, labels: list[Label], free: list[int], dim: int, array: str | None
-) -> dict[str, list[int]]:
+def _chosen(path: Path, labels: list[Label], free: list[int], dim: int, array: str | None) -> dict[str, list[int]]:
     """Each channel's columns: the one that was asked for, or the vector, or else every scalar."""
     vector = [free[k] for k in family_in([labels[k] for k in free], VECTORS)][:dim]
     scalars = {labels[k].name: [k] for k in free}
@@ -133,9 +128,7 @@ def _chosen(
 def _shared_unit(path: Path, labels: list[Label]) -> str:
     units = list(dict.fromkeys(label.unit for label in labels if label.unit))
     if len({unit.lower() for unit in units}) > 1:
-        raise InputError(
-            f"{path}: {', '.join(x.name for x in labels)} are in different units ({', '.join(units)})."
-        )
+        raise InputError(f"{path}: {', '.join(x.name for x in labels)} are in different units ({', '.join(units)}).")
     return units[0] if units else ""
 
 
@@ -146,9 +139,7 @@ def _by_place(table: Table) -> list[Label]:
     if len(last) == table.width and set(last) & set("xyuv"):
         raise InputError(f"{table.path}: its header ({', '.join(last)}) does not name both x and y.")
     if width < 3:
-        raise InputError(
-            f"{table.path}: has {width} columns of numbers, and needs x, y, u, v or x, y and a value."
-        )
+        raise InputError(f"{table.path}: has {width} columns of numbers, and needs x, y, u, v or x, y and a value.")
     placed = rows[np.isfinite(rows[:, :2]).all(axis=1)]
     repeats = len(placed) > 0 and len(distinct_rows(placed[:, :2])[0]) <= len(placed) / 2
     if width == 3 or (width == 4 and repeats and _is_lattice(placed[:, :3])):
@@ -156,13 +147,10 @@ def _by_place(table: Table) -> list[Label]:
     if width >= 6 and (repeats or _is_spatial(placed)):
         return [Label(name) for name in (*"xyzuvw", *(f"column {k + 1}" for k in range(6, width)))]
     if repeats and width > 4:
-        raise InputError(
-            f"{table.path}: its positions repeat. Add a line that names the columns, as in 'x y t u v'."
-        )
+        raise InputError(f"{table.path}: its positions repeat. Add a line that names the columns, as in 'x y t u v'.")
     # PIVlab's derived values, such as vorticity, may follow; only the next two columns can be flags.
     extras = [
-        (k < 6 and convention_of(table.path, rows[:, k], rows[:, 2:4])) or f"column {k + 1}"
-        for k in range(4, width)
+        (k < 6 and convention_of(table.path, rows[:, k], rows[:, 2:4])) or f"column {k + 1}" for k in range(4, width)
     ]
     return [Label(name) for name in (*"xyuv", *extras)]
 

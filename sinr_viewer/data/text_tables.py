@@ -53,9 +53,7 @@ def read_table(path: Path) -> Table:
         filled = ((number, line) for number, line in lines if line.strip(' \t\n,;|"\x1a'))
         head = list(itertools.islice(filled, _HEAD))
         if any("\0" in line for _, line in head):
-            raise InputError(
-                f"{path}: is not a UTF-8 text table: it is binary or UTF-16. Save it as UTF-8 text."
-            )
+            raise InputError(f"{path}: is not a UTF-8 text table: it is binary or UTF-16. Save it as UTF-8 text.")
         if other := _OTHER_FORMATS.search("".join(line for _, line in head)):
             raise InputError(f"{path}: is not a table: it looks like {other.lastgroup}. Give it that suffix.")
         separator, width, columns, start = _layout(path, [line for _, line in head])
@@ -102,9 +100,7 @@ def _layout(path: Path, lines: list[str]) -> tuple[str, int, list[int], int]:
 
     separator = max(_SEPARATORS, key=share)
     split = [cells_of(line, separator) for line in lines]
-    rows = [
-        row for row in (cells_of(line, separator) for line in candidates) if sum(map(_is_number, row)) > 1
-    ]
+    rows = [row for row in (cells_of(line, separator) for line in candidates) if sum(map(_is_number, row)) > 1]
     if not rows:
         raise InputError(f"{path}: is not a table: it holds no rows of numbers.")
     width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -142,9 +138,7 @@ def _rows(
             blanks.update(k for k, cell in zip(columns, picked, strict=True) if not cell)
             _note_marks(marks, number, picked)
         if len(cells) > width and "".join(cells[width:]).partition("#")[0].strip():
-            raise InputError(
-                f"{path}: line {number} has {len(cells)} values, and the other rows have {width}."
-            )
+            raise InputError(f"{path}: line {number} has {len(cells)} values, and the other rows have {width}.")
         values.extend(row)
         count += 1
         require_at_most(path, count, "rows")
@@ -174,9 +168,7 @@ def _is_remark(path: Path, number: int, line: str, cells: list[str]) -> bool:
 def _required(path: Path, number: int, cell: str) -> float:
     value = _number(cell)
     if value is None:
-        advice = (
-            " Save plain numbers, with no thousands separators or units." if _DRESSED.fullmatch(cell) else ""
-        )
+        advice = " Save plain numbers, with no thousands separators or units." if _DRESSED.fullmatch(cell) else ""
         raise InputError(f"{path}: line {number} has '{cell[:40]}' where a number belongs.{advice}")
     return value
 

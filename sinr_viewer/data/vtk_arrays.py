@@ -30,9 +30,7 @@ def arrays_of(grid: Any, everything: bool = False) -> list[Choice]:
         for name in list(data.keys()):
             values = np.asarray(data[name])
             is_colour = values.ndim == 2 and values.dtype == np.uint8
-            is_data = not (
-                name in looks or name.startswith("vtk") or name.lower() in _APPEARANCE or is_colour
-            )
+            is_data = not (name in looks or name.startswith("vtk") or name.lower() in _APPEARANCE or is_colour)
             if values.dtype.kind in "fiub" and (is_data or everything):
                 is_active = name == (active[0] if values.ndim == 2 else active[-1]) if active else False
                 arrays.setdefault(name, Choice(name, values, on_cells, is_active))
@@ -44,9 +42,7 @@ def choose(name: str, grid: Any, wanted: str | None) -> Choice:
     arrays = arrays_of(grid, everything=wanted is not None)
     names = ", ".join(f"'{array.name}'" for array in arrays) or "none"
     if wanted is not None:
-        found = [a for a in arrays if a.name == wanted] or [
-            a for a in arrays if a.name.lower() == wanted.lower()
-        ]
+        found = [a for a in arrays if a.name == wanted] or [a for a in arrays if a.name.lower() == wanted.lower()]
         if not found:
             raise InputError(f"{name}: has no array '{wanted}'. Its arrays are: {names}.")
     elif not arrays:
@@ -56,24 +52,18 @@ def choose(name: str, grid: Any, wanted: str | None) -> Choice:
         found = vectors or [array for array in arrays if array.values.ndim == 1] or arrays
         found = [array for array in found if array.active][:1] or found
     if len(found) > 1:
-        raise InputError(
-            f"{name}: holds several arrays. Choose one with --array (array= in Python): {names}."
-        )
+        raise InputError(f"{name}: holds several arrays. Choose one with --array (array= in Python): {names}.")
     choice = found[0]
     if choice.values.shape[1:] not in ((), (2,), (3,)):
         size = choice.values.shape[1]
-        raise InputError(
-            f"{name}: '{choice.name}' has {size} components, and only scalars and vectors are read."
-        )
+        raise InputError(f"{name}: '{choice.name}' has {size} components, and only scalars and vectors are read.")
     return replace(choice, values=_visible(choice, grid.cell_data if choice.on_cells else grid.point_data))
 
 
 def _visible(choice: Choice, data: Any) -> Array:
     values = choice.values.astype(np.float64)
     if "vtkGhostType" in data:
-        values[
-            np.asarray(data["vtkGhostType"]) & (_HIDDEN_CELL if choice.on_cells else _HIDDEN_POINT) > 0
-        ] = np.nan
+        values[np.asarray(data["vtkGhostType"]) & (_HIDDEN_CELL if choice.on_cells else _HIDDEN_POINT) > 0] = np.nan
     if "vtkValidPointMask" in data:
         values[np.asarray(data["vtkValidPointMask"]) == 0] = np.nan
     return values

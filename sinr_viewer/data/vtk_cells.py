@@ -45,9 +45,7 @@ class Cells:
         picks = random.choice(np.flatnonzero(np.diff(offsets)), count)
         sizes = np.diff(offsets)[picks]
         starts = np.cumsum(sizes) - sizes
-        corners = self.grid.cell_connectivity[
-            np.arange(sizes.sum()) + np.repeat(offsets[picks] - starts, sizes)
-        ]
+        corners = self.grid.cell_connectivity[np.arange(sizes.sum()) + np.repeat(offsets[picks] - starts, sizes)]
         # Flat Dirichlet weights are even in a simplex, but crowd the centre of a cell with more corners.
         weights = random.gamma(np.repeat(np.where(sizes > len(self.axes) + 1, 3 / sizes, 1), sizes))[:, None]
         nodes = np.asarray(self.grid.points)[:, self.axes]

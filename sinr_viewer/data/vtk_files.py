@@ -15,7 +15,7 @@ from sinr_viewer.errors import InputError
 
 _LEGACY_COUNTS = re.compile(
     rb"\n(?:POINTS|POINT_DATA|CELL_DATA|CELL_TYPES|[XYZ]_COORDINATES"
-    rb"|(?:CELLS|POLYGONS|LINES|VERTICES) +\d+) +(\d+)"
+    rb"|(?:CELLS|POLYGONS|LINES|VERTICES|TRIANGLE_STRIPS) +\d+) +(\d+)"
     rb"|\nDIMENSIONS +(\d+) +(\d+) +(\d+)|\n\w+ (\d+) (\d+) (?:float|double|int)"
 )
 _XML_COUNTS = re.compile(rb'NumberOf(?:Points|Cells|Polys|Tuples)="\s*(\d+)|Extent="([-\d\s]+)"')
@@ -41,8 +41,6 @@ def open_vtk(path: Path) -> Any:
             grid = pyvista.get_reader(whole, force_ext=path.suffix.lower()).read()
         if complaint := re.search(r"(?:ERROR|Warning): In .*\n(?:\w+ \(\w+\): )?(.*)", log.GetOutput()):
             raise ValueError(re.sub(r".*\(0x\w+\): | for file:.*", "", complaint[1]))
-    if is_open_ended and not grid.n_cells and not grid.n_arrays:
-        raise InputError(f"{path}: is truncated: it ends in the middle of a line, before any cell.")
     return grid
 
 
@@ -79,6 +77,8 @@ def _check_legacy(path: Path, content: mmap.mmap) -> None:
             raise truncated(path, f"'{line.decode().strip()}'")
         if line.startswith((b"\nPOINT", b"\nDIMENSIONS")):
             require_at_most(path, count, "points")
+    if counts and counts[-1][0].startswith(b"\nPOINTS") and content[-1:] != b"\n":
+        raise InputError(f"{path}: is truncated: it ends among its points, before any cell.")
 
 
 def _check_xml(path: Path, content: mmap.mmap) -> None:
@@ -86,9 +86,7 @@ def _check_xml(path: Path, content: mmap.mmap) -> None:
         raise InputError(f"{path}: is not a VTK XML file: it has no <VTKFile> element.")
     stated = re.search(rb'<VTKFile[^>]*\stype="(\w+)"', content[:4096])
     if stated and _XML_SUFFIXES.get(stated[1], path.suffix.lower()) != path.suffix.lower():
-        raise InputError(
-            f"{path}: holds a {stated[1].decode()}, so it must end in {_XML_SUFFIXES[stated[1]]}."
-        )
+        raise InputError(f"{path}: holds a {stated[1].decode()}, so it must end in {_XML_SUFFIXES[stated[1]]}.")
     if b"</VTKFile>" not in content[-4096:]:
         raise InputError(f"{path}: is truncated: it does not end with </VTKFile>.")
     room = len(content) * (_MOST_COMPRESSION if b"compressor=" in content[:4096] else 1)

@@ -59,17 +59,13 @@ def _shape(name: str, surface: Any) -> Dataset:
     if surface.GetNumberOfLines():
         raise InputError(f"{name}: holds only lines, with no polygons and no data arrays.")
     normals = surface.point_data.active_normals
-    return cloud_from(
-        np.asarray(surface.points), None if normals is None else np.asarray(normals), About(name)
-    )
+    return cloud_from(np.asarray(surface.points), None if normals is None else np.asarray(normals), About(name))
 
 
 def _readings(name: str, grid: Any, choice: Choice) -> Readings:
     points = np.array((grid.cell_centers() if choice.on_cells else grid).points, dtype=np.float64)
     if len(points) != len(choice.values):
-        raise InputError(
-            f"{name}: '{choice.name}' has {len(choice.values):,} values for {len(points):,} places."
-        )
+        raise InputError(f"{name}: '{choice.name}' has {len(choice.values):,} values for {len(points):,} places.")
     unused = [array.name for array in arrays_of(grid) if array.name != choice.name]
     notes = [f"The array '{choice.name}' was read."] + [f"Not used: {', '.join(unused)}."] * bool(unused)
     channel = "velocity" if choice.values.ndim == 2 else choice.name
@@ -98,14 +94,10 @@ def _samples(readings: Readings, grids: list[Any], choices: list[Choice]) -> Sam
         if is_full
         else np.any([each.mask(np.array([low, high])) for each in cells], axis=0)
     )
-    data = samples_from(
-        readings, "simulated", (np.array([low, high]), covering(mask, (points - low) / (high - low)))
-    )
+    data = samples_from(readings, "simulated", (np.array([low, high]), covering(mask, (points - low) / (high - low))))
     if is_regular and choices[0].on_cells:
         data = dataclasses.replace(data, cells=tuple(2 * count + 2 for count in data.cells))
-    return (
-        data if is_regular or len(grids) > 1 else dataclasses.replace(data, between=_between(cells[0], axes))
-    )
+    return data if is_regular or len(grids) > 1 else dataclasses.replace(data, between=_between(cells[0], axes))
 
 
 def _between(cells: Cells, axes: list[int]) -> tuple[Array, Array]:

@@ -96,7 +96,5 @@ def test_labels_give_a_closed_outward_mesh(side):
 
 
 def test_importing_loads_no_reader():
-    code = (
-        "import sys, sinr_viewer.data; assert not {'scipy', 'trimesh', 'pyvista', 'cv2'} & set(sys.modules)"
-    )
+    code = "import sys, sinr_viewer.data; assert not {'scipy', 'trimesh', 'pyvista', 'cv2'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -56,9 +56,7 @@ def test_big_endian_ply_with_mixed_polygons(tmp_path):
     corners = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 3]]
     faces = [[0, 1, 4], [3, 2, 1, 0], [1, 2, 4], [2, 3, 4], [3, 0, 4]]
     header = "\n".join(text_of("ply", np.zeros((5, 3)), np.zeros((5, 3)))[:10]) + "\n"
-    body = np.array(corners, ">f4").tobytes() + b"".join(
-        struct.pack(f">B{len(f)}i", len(f), *f) for f in faces
-    )
+    body = np.array(corners, ">f4").tobytes() + b"".join(struct.pack(f">B{len(f)}i", len(f), *f) for f in faces)
     (tmp_path / "a.ply").write_bytes(header.replace("ascii", "binary_big_endian").encode() + body)
     assert volume(read(tmp_path / "a.ply")) == pytest.approx(1)
     assert read_points(tmp_path / "a.ply", 3).tolist() == corners

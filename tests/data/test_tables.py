@@ -58,12 +58,8 @@ PROGRAMS = {
     "openpiv": table("# x,y,u,v,flags,mask", POINTS, VECTORS, BAD, BAD * 0),
     "old openpiv": table("", POINTS, VECTORS, BAD, separator="\t"),
     "signal to noise": table("", POINTS, VECTORS, POINTS[:, 0] / 7, BAD),
-    "insight": table(
-        'VARIABLES="X mm", "Y mm", "U m/s", "V m/s", "CHC" ZONE I=9, J=7', POINTS, VECTORS, 1 - 4 * BAD
-    ),
-    "davis 8": table(
-        '#DaVis 8.1 2D-vector 32 7 9 "position" "mm"', POINTS, VECTORS * ~BAD[:, None], separator="\t"
-    ),
+    "insight": table('VARIABLES="X mm", "Y mm", "U m/s", "V m/s", "CHC" ZONE I=9, J=7', POINTS, VECTORS, 1 - 4 * BAD),
+    "davis 8": table('#DaVis 8.1 2D-vector 32 7 9 "position" "mm"', POINTS, VECTORS * ~BAD[:, None], separator="\t"),
     "davis 10": table(
         'TITLE = "B1"\nVARIABLES = "x", "y", "Vx", "Vy", "isValid"\nZONE T="Frame 0", I=9, J=7',
         POINTS,
