@@ -24,10 +24,7 @@ def main() -> None:
         # The photographs are their makers', so a demo ships without them.
         about = dataclasses.replace(field.about, fit={**field.about.fit, "demo": name})
         dataclasses.replace(field, about=about, pictures=()).save(DEMO_FOLDER / f"{name}.sinr")
-        print(
-            f"{name}, in {field.about.fit['seconds']} s\n{describe_errors(field.about.fit['final'])}",
-            flush=True,
-        )
+        print(describe_errors(field.about.fit["final"], f"{name}, in {field.about.fit['seconds']} s"), flush=True)
 
 
 if __name__ == "__main__":

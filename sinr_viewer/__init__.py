@@ -15,6 +15,7 @@ _HOMES = {
     "Field": "model",
     "load": "model",
     "surface": "extract",
+    "lazy_array": "extract.lazy",
     "read": "data",
     "equivariance_error": "measure",
     "errors_against": "measure",

@@ -50,6 +50,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         if target.is_file():
             shutil.copymode(target, draft)
+        elif target.is_dir() and draft.is_dir():
+            target.replace(Path(folder) / "old")
         draft.replace(target)
 
 

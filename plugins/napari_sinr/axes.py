@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sinr_viewer.geometry import Transform
-from sinr_viewer.scene import Item
+from sinr_viewer.scene import Scene
 from sinr_viewer.views import Sight
 
 
@@ -19,8 +19,13 @@ class Axes:
     to_napari: Transform
 
     @classmethod
-    def of(cls, item: Item, dim: int) -> Axes:
+    def none(cls) -> Axes:
+        return cls(Transform.identity(2))
+
+    @classmethod
+    def of(cls, scene: Scene, dim: int) -> Axes:
         """The data's own coordinates, so that the user's layers line up, unless float32 could not draw them."""
+        item = scene.items[0]
         origin, radius = item.gauge.origin[:dim], item.gauge.radius
         signs = np.array([1, 1 if item.field.about.y_down else -1, 1][:dim])
         zoom = 1.0 if 1e-2 < radius < 1e5 else 10.0 ** -np.floor(np.log10(radius))
@@ -37,9 +42,7 @@ class Axes:
         if dim == 2:
             return Sight(centre, extent, (width, height))
         turn = back.matrix / back.mean_scale
-        forward, up = (
-            turn @ np.array(vector)[order] for vector in (camera.view_direction, camera.up_direction)
-        )
+        forward, up = (turn @ np.array(vector)[order] for vector in (camera.view_direction, camera.up_direction))
         return Sight(centre, extent, (width, height), forward, up)
 
     def look(self, viewer: Any, sight: Sight) -> None:

@@ -3,11 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 from magicgui import widgets
-from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QFormLayout, QHBoxLayout, QLabel, QWidget
+from qtpy.QtCore import QSize, Qt, Signal
+from qtpy.QtWidgets import (
+    QFileDialog,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from napari_sinr.messages import reporting
 from sinr_viewer.errors import InputError
@@ -34,7 +46,8 @@ class NumberControl(QWidget):
     ) -> None:
         super().__init__(objectName=name, toolTip=tip)
         self._on_change, self._whole = on_change, whole
-        self._warp, self._unwarp = (math.log, math.exp) if logarithmic else (float, float)
+        self._warp: Callable[[float], float] = math.log if logarithmic else float
+        self._unwarp: Callable[[float], float] = math.exp if logarithmic else float
         self._value, self._span = 1.0, (1.0, 2.0)
         self.slider = widgets.Slider(min=0, max=_STOPS, readout=False)
         self.text = widgets.LineEdit()
@@ -138,3 +151,62 @@ def label(name: str = "") -> QLabel:
     result = QLabel(objectName=name, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
     result.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return result
+
+
+def spin_box(name: str, value: int, span: tuple[int, int], tip: str) -> Any:
+    box = widgets.SpinBox(value=value, min=span[0], max=span[1], tooltip=tip)
+    box.native.setObjectName(name)
+    return box
+
+
+def section(title: str, content: QWidget, *, expanded: bool) -> QWidget:
+    """A part of a dock that folds away."""
+    header = QToolButton(text=title, checkable=True, checked=expanded, autoRaise=True)
+    header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    header.setStyleSheet("QToolButton { background: transparent; border: none; font-weight: bold }")
+
+    def fold(shown: bool) -> None:
+        header.setText(f"{'▾' if shown else '▸'} {title}")
+        content.setVisible(shown)
+
+    header.toggled.connect(fold)
+    column = QVBoxLayout(box := QWidget())
+    column.setContentsMargins(0, 0, 0, 0)
+    column.setSpacing(2)
+    column.addWidget(header)
+    column.addWidget(content)
+    fold(expanded)
+    return box
+
+
+def ask_where(parent: QWidget, name: str, suffixes: list[str]) -> Path | None:
+    """Where to save. A name that was typed with no suffix gets that of the chosen kind."""
+    kinds = ";;".join(f"{suffix.rpartition('.')[2].upper()} (*{suffix})" for suffix in suffixes)
+    typed, kind = QFileDialog.getSaveFileName(parent, "Save", Path(name).stem + suffixes[0], kinds)
+    if not typed or Path(typed).suffix:
+        return Path(typed) if typed else None
+    path = Path(typed + next((suffix for suffix in suffixes if f"*{suffix})" in kind), suffixes[0]))
+    if path.exists():  # The dialog has asked about another name.
+        raise InputError(f"{path}: exists already. To replace it, choose it by its full name.")
+    return path
+
+
+class Dock(QScrollArea):
+    """A column of controls, which scrolls on a small screen."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(width)
+        self.setWidget(QWidget())
+        self._column = QVBoxLayout(self.widget())
+
+    def stack(self, *parts: QWidget, foot: Sequence[QWidget] = ()) -> None:
+        for part in parts:
+            self._column.addWidget(part)
+        self._column.addStretch()
+        for part in foot:
+            self._column.addWidget(part)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumWidth(), self.widget().sizeHint().height())

@@ -5,27 +5,23 @@ import sys
 from collections.abc import Sequence
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.scene import Item
+from sinr_viewer.scene import Item, Scene
 
 
 def launch(items: Sequence[Item]) -> None:
     """Show the first item, with the others in the chooser, until the window is closed."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
-        raise InputError(
-            "There is no display to open a window on. 'sinr-viewer render' writes pictures without one."
-        )
+        raise InputError("There is no display to open a window on. 'sinr-viewer render' writes pictures without one.")
     try:
         import qtpy  # noqa: F401
     except ImportError as error:
-        raise InputError(
-            'The window needs Qt: install this package with its "qt" extra, or PyQt6.'
-        ) from error
+        raise InputError('The window needs Qt: install this package with its "qt" extra, or PyQt6.') from error
     import napari
 
     viewer = napari.Viewer(title="sinr-viewer", show=False)
     dock = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
-    for item in items:
-        dock.offer(item)
+    for item in items[1:]:
+        dock.stage.shelf.keep(Scene((item,)))
     dock.stage.device = str(items[0].field.device)
     viewer.show()
     dock.stage.show(items[0])

@@ -10,7 +10,7 @@ import numpy as np
 
 from napari_sinr.axes import Axes
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.views import Arrows, Drawable, Raster, Shell, Volume
+from sinr_viewer.views import Arrows, Drawable, Labels, Raster, Shell, Volume
 from sinr_viewer.views.glyphs import arrow_mesh
 
 _SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
@@ -30,46 +30,46 @@ class Content:
     style: dict[str, Any]
 
     def layer_data(self, name: str) -> tuple[Any, dict[str, Any], str]:
-        return (
-            self.data,
-            {"name": name, "affine": self.affine.homogeneous(), **self.attributes, **self.style},
-            self.kind,
-        )
+        """A new layer is sliced in 2D until it is in a viewer, so a volume must get its affine only then."""
+        placed = {"affine": self.affine.homogeneous()} if self.affine.dim == 2 else {}
+        return self.data, {"name": name, **placed, **self.attributes, **self.style}, self.kind
 
 
-def content_of(drawable: Drawable, axes: Axes) -> Content:
+def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
+    """A mesh that is `redrawn` at every tick is shaded flat, which needs no normals."""
     there = axes.to_napari
+    style: dict[str, Any]
     if isinstance(drawable, Arrows):
         drawable = arrow_mesh(drawable)
     if isinstance(drawable, Shell):
-        lit = drawable.normals is not None
+        lit, smooth = there.dim == 3, drawable.normals is not None and not redrawn
         style = {
-            "shading": "smooth" if lit else "none",
+            "shading": ("smooth" if smooth else "flat") if lit else "none",
             "blending": "opaque" if lit else "translucent_no_depth",
         }
         colours = {"vertex_colors": drawable.rgba().astype(np.float32)}
         return _mesh(there @ drawable.vertices, drawable.faces, colours, style)
+    if isinstance(drawable, Labels):
+        text = {"string": {"array": list(drawable.texts)}, "size": 13, "color": "#a8adb5", "anchor": "center"}
+        style = {"size": 0, "border_width": 0, "blending": "translucent_no_depth"}
+        return Content("points", there @ drawable.places, {"text": text}, Transform.identity(there.dim), style)
     if isinstance(drawable, Volume):
         style = {
-            "colormap": "viridis",
-            "contrast_limits": (0, 1),
-            "rendering": "attenuated_mip",
+            "colormap": "magma",
+            "contrast_limits": (0, drawable.brightest),
+            "rendering": "average",
             "blending": "additive",
         }
         # napari indexes [z, y, x].
         affine = there @ drawable.box @ _cells(drawable.values.shape[::-1])
-        return Content(
-            "image", np.ascontiguousarray(drawable.values.T), {}, affine, style | {"attenuation": 0.05}
-        )
+        return Content("image", np.ascontiguousarray(drawable.values.T), {}, affine, style)
     return _raster(drawable, there)
 
 
 def _raster(raster: Raster, there: Transform) -> Content:
     if there.dim == 2:
         style = {"rgb": True, "blending": "translucent_no_depth", "interpolation2d": "linear"}
-        return Content(
-            "image", raster.pixels, {}, there @ raster.box @ _cells(raster.pixels.shape[:2]), style
-        )
+        return Content("image", raster.pixels.copy(), {}, there @ raster.box @ _cells(raster.pixels.shape[:2]), style)
     picture = {"texture": raster.pixels[::-1], "texcoords": _SQUARE[:, :2].astype(np.float32)}
     white = {"vertex_colors": np.ones((4, 4), dtype=np.float32)}
     corners = there @ (raster.box @ _SQUARE)
@@ -103,12 +103,7 @@ def fill(layer: Any, content: Content) -> None:
         for name, value in content.attributes.items():
             setattr(layer, name, value)
     layer.events.set_data()
-
-
-def place(layer: Any, affine: Transform) -> None:
-    """Move a layer without uploading it again."""
-    with layer.events.set_data.blocker():
-        layer.affine = affine.homogeneous()
+    layer.events.data(value=layer.data)
 
 
 def blank(content: Content) -> Content:

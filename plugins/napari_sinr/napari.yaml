@@ -5,6 +5,9 @@ contributions:
     - id: sinr-viewer.steer
       title: Steer a neural field
       python_name: napari_sinr.steer:SteerDock
+    - id: sinr-viewer.fit
+      title: Fit a neural field to data
+      python_name: napari_sinr.fit_dock:FitDock
     - id: sinr-viewer.read
       title: Open a .sinr file
       python_name: napari_sinr.opening:get_reader
@@ -23,6 +26,9 @@ contributions:
   widgets:
     - command: sinr-viewer.steer
       display_name: Steer
+    - command: sinr-viewer.fit
+      display_name: Fit
+      default_dock_area: left
   readers:
     - command: sinr-viewer.read
       filename_patterns: ["*.sinr"]

@@ -18,13 +18,13 @@ def _read(source: str | list[str]) -> list[LayerData]:
 
     from napari_sinr.stage import first_layer, stage_of
     from sinr_viewer.errors import InputError
-    from sinr_viewer.scene import open_item
+    from sinr_viewer.scene import Scene, open_item
 
     viewer = napari.current_viewer()
     stage = None if viewer is None else stage_of(viewer)
     try:
         return [
-            first_layer(open_item(source[0] if isinstance(source, list) else source, stage and stage.device))
+            first_layer(Scene((open_item(source[0] if isinstance(source, list) else source, stage and stage.device),)))
         ]
     except InputError as error:
         if stage is None:

@@ -133,7 +133,7 @@ class PosePanel(QWidget):
             self.time.display(item.time)
         if item is not None and item.pose is self._transform:
             return
-        self._transform = item and item.pose
+        self._transform = item.pose if item else None
         self._pose = Pose.of(item.pose, item.field) if item else Pose(rotate=(0, 0, 0), move=(0, 0, 0))
         values = [*np.r_[0, 0, self._pose.rotate][-3:], *np.r_[self._pose.move, 0][:3], self._pose.scale]
         for control, value in zip([*self.rotate, *self.move_by, self.scale], values, strict=True):

@@ -1,13 +1,15 @@
-"""What the dock reports: z as numbers, and the keys to the colours."""
+"""What the dock reports: z as numbers, the keys to the colours, the values under the cursor, and its speed."""
 
 from __future__ import annotations
 
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtGui import QImage, QPixmap
-from qtpy.QtWidgets import QGridLayout, QLabel, QWidget
+from qtpy.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
-from napari_sinr.controls import label
+from napari_sinr.controls import label, lay_out
 from napari_sinr.stage import Stage
+from sinr_viewer.model.devices import choose_device, describe_device
+from sinr_viewer.scene.probe import reading
 from sinr_viewer.views import Key
 from sinr_viewer.views.frame import FRAME_COLOURS
 
@@ -16,9 +18,7 @@ class LatentReadout(QWidget):
     """One row for each of z's vectors, in the colour of its arrow, and one for the origin."""
 
     def __init__(self, stage: Stage) -> None:
-        super().__init__(
-            objectName="latent", toolTip="The latent z: its vectors v and its origin t, as x, y, z."
-        )
+        super().__init__(objectName="latent", toolTip="The latent z: its vectors v and its origin t, as x, y, z.")
         self._stage, grid = stage, QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(0)
@@ -68,7 +68,7 @@ class KeyReadout(QLabel):
         self._display()
 
     def _display(self) -> None:
-        if (keys := self._stage.keys()) != self._keys:
+        if (keys := self._stage.rack.keys()) != self._keys:
             self._keys = keys
             self._redraw()
         self.setVisible(bool(keys))
@@ -82,8 +82,50 @@ class KeyReadout(QLabel):
 
         ratio = self.devicePixelRatioF()
         pixels = key_strip(self._keys, get_theme(self._stage.viewer.theme).text.as_hex(), 96 * ratio)
-        image = QImage(
-            pixels.tobytes(), pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888
-        ).copy()
+        image = QImage(pixels.tobytes(), pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888).copy()
         image.setDevicePixelRatio(ratio)
         self.setPixmap(QPixmap.fromImage(image))
+
+
+class CursorReadout(QWidget):
+    """The position and the values under the cursor."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._stage, self._text = stage, label("cursor")
+        self._text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        lay_out(self, self._text)
+        self._timer = QTimer(self, singleShot=True, interval=60)
+        self._timer.timeout.connect(self._display)
+        stage.viewer.cursor.events.position.connect(self._schedule)
+        stage.settled.connect(self._schedule)
+
+    def _schedule(self, *_: object) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _display(self) -> None:
+        stage, text = self._stage, ""
+        position, back = stage.viewer.cursor.position, stage.axes.to_napari.inverse()
+        if (item := stage.item) and not stage.pending and len(position) >= back.dim:
+            self.setFixedHeight(self.fontMetrics().lineSpacing() * (len(item.field.channels) + 1))
+            text = reading(item, stage.sight(), back @ position[-back.dim :])
+        self._text.setText(text)
+
+
+class SpeedReadout(QLabel):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(objectName="status", toolTip="The device, frames during a drag, and the last settling.")
+        self._stage = stage
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        timer = QTimer(self, interval=500)
+        timer.timeout.connect(self._display)
+        timer.start()
+        self._display()
+
+    def _display(self) -> None:
+        item, meter = self._stage.item, self._stage.meter
+        rates = [f"{meter.frames_per_second:.0f} frames/s"] * bool(meter.frames_per_second)
+        rates += [f"{meter.points_per_second / 1e6:.2g} million points/s"] * bool(meter.points_per_second)
+        device = item.field.device if item else choose_device(self._stage.device)
+        self.setText(f"{describe_device(device)}\n{', '.join(rates)}")

@@ -21,14 +21,12 @@ def save_screenshot(stage: Stage, path: PathLike, size: tuple[int, int]) -> Path
     try:
         camera.zoom = zoom * min(large[0] / old_width, large[1] / old_height) / ratio
         stage.draw_now((round(large[0] / ratio), round(large[1] / ratio)))
-        shot = Image.fromarray(viewer.screenshot(size=(large[1] + 8, large[0] + 8), flash=False)).convert(
-            "RGB"
-        )
+        shot = Image.fromarray(viewer.screenshot(size=(large[1] + 8, large[0] + 8), flash=False)).convert("RGB")
     finally:
         camera.zoom = zoom
     left, top = (shot.width - large[0]) // 2, (shot.height - large[1]) // 2
     image = shot.crop((left, top, left + large[0], top + large[1])).reduce(factor)
-    if keys := stage.keys():
+    if keys := stage.rack.keys():
         from sinr_viewer.output.keys import key_strip
 
         dark = np.mean(viewer.canvas.background_color[:3]) < 0.5

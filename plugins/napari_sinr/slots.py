@@ -2,43 +2,64 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
+from napari_sinr import quick
 from napari_sinr.axes import Axes
-from napari_sinr.layers import Content, blank, content_of, fill, place
+from napari_sinr.layers import Content, blank, content_of, fill
+from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Part
-from sinr_viewer.views import Drawable, Shell, Sight
+from sinr_viewer.views import Arrows, Drawable, Raster, Shell, Sight
+from sinr_viewer.views.glyphs import arrow_mesh
+
+_LIVE = 1 / 30  # Seconds. On a GPU that draws a part this quickly, every tick evaluates the network in full.
+_SPARE_ARROWS = 1.25  # Room in a layer for more arrows than it has now, so that drafts fit without a new upload.
 
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """What a part looked like in a sight, ready for a layer."""
+    """What a part looked like in a sight, ready for a layer. `stand_ins` are lighter, the lightest last."""
 
     part: Part
     sight: Sight
     drawable: Drawable | None
     content: Content | None
+    stand_ins: tuple[Drawing, ...] = ()
+    seconds: float = 0.0
 
     @classmethod
     def of(cls, part: Part, sight: Sight, axes: Axes) -> Drawing:
-        drawable = part.draw(sight)
-        return cls(part, sight, drawable, drawable and content_of(drawable, axes))
+        began = time.perf_counter()
+        return replace(cls.ready(part, sight, part.draw(sight), axes), seconds=time.perf_counter() - began)
 
-    def shows(self, part: Part, sight: Sight) -> bool:
-        """Whether drawing the part in this sight would give the same."""
+    @classmethod
+    def ready(cls, part: Part, sight: Sight, drawable: Drawable | None, axes: Axes) -> Drawing:
+        lighter = drawable.lighter if isinstance(drawable, Shell | Raster) else ()
+        stand_ins = tuple(cls.ready(part, sight, other, axes) for other in lighter)
+        content = None if drawable is None else content_of(drawable, axes, redrawn=not part.follows(sight))
+        return cls(part, sight, drawable, content, stand_ins)
+
+    @property
+    def faces(self) -> int:
+        return len(self.content.data[1]) if self.content and self.content.kind == "surface" else 0
+
+    def shows(self, part: Part) -> bool:
         old = self.part
-        same = old.field is part.field and (old.view, old.pose, old.time) == (part.view, part.pose, part.time)
-        return same and (part.follows(sight) or self.sight.same_camera(sight))
+        return old.field is part.field and (old.view, old.time, old.pose) == (part.view, part.time, part.pose)
 
 
-@dataclass(eq=False)
 class Slot:
-    axes: Axes
-    layer: Any = None
-    drawing: Drawing | None = None
-    content: Content | None = None
-    moved: bool = False
+    """`drawing` is the newest drawing. The layer holds it or one of its stand-ins, moved to `pose`."""
+
+    def __init__(self, viewer: Any, axes: Axes) -> None:
+        self._viewer, self._axes = viewer, axes
+        self.layer: Any = None
+        self.drawing: Drawing | None = None
+        self.content: Content | None = None
+        self.held: Drawing | None = None
+        self._pose: Transform | None = None
 
     @property
     def hidden(self) -> bool:
@@ -46,44 +67,81 @@ class Slot:
 
     def is_settled(self, part: Part, sight: Sight) -> bool:
         drawing = self.drawing
-        return (
-            drawing is not None and not drawing.sight.draft and not self.moved and drawing.shows(part, sight)
-        )
+        if drawing is None or drawing.sight.draft or self.held is not drawing or self._pose != part.pose:
+            return False
+        return drawing.shows(part) and part.view.keeps(drawing.sight, sight, part.pose @ part.field)
 
     def put(self, drawing: Drawing) -> None:
-        self.drawing, self.moved = drawing, False
-        self._fill(drawing.content or (self.content and blank(self.content)))
+        self.drawing = drawing
+        self._hold(drawing)
 
-    def keep_up(self, part: Part, sight: Sight) -> None:
+    def keep_up(self, part: Part, sight: Sight, most_faces: float) -> None:
         """Show the part's newest pose at once: by moving what is there if that is exact, or else by a draft."""
         drawing = self.drawing
-        if drawing and not self.moved and drawing.shows(part, drawing.sight):
+        if drawing and self._pose == part.pose and drawing.shows(replace(part, pose=drawing.part.pose)):
             return
-        if drawing and drawing.content and _can_move(drawing, part, sight):
-            self._move(drawing, part)
+        if drawing and part.field.device.type != "cpu" and not drawing.sight.draft and drawing.seconds < _LIVE:
+            began = time.perf_counter()
+            self.put(fresh := Drawing.of(part, sight, self._axes))
+            self.drawing = self.held = replace(fresh, seconds=time.perf_counter() - began)
+        elif drawing and drawing.content and _movable(drawing, part, sight):
+            self._move(part, sight, most_faces)
         else:
-            self.put(Drawing.of(part, replace(sight, draft=True), self.axes))
+            self._draft(part, replace(sight, draft=True))
 
-    def _move(self, drawing: Drawing, part: Part) -> None:
-        assert drawing.drawable is not None
-        assert drawing.content is not None
-        step, there = part.pose @ drawing.part.pose.inverse(), self.axes.to_napari
-        by_normal = isinstance(drawing.drawable, Shell) and drawing.drawable.colours is None
-        # A mirroring affine lights a surface inside out, and colours that show normals turn with them.
-        if by_normal or (step.mirrors and drawing.content.kind == "surface"):
-            drawable = step @ drawing.drawable
-            moved = replace(drawing.part, pose=part.pose)
-            self.put(Drawing(moved, drawing.sight, drawable, content_of(drawable, self.axes)))
+    def _hold(self, drawing: Drawing) -> None:
+        self.content = drawing.content or (self.content and blank(self.content))
+        if self.layer is not None and self.content is not None:
+            fill(self.layer, self.content)
+        self.held, self._pose = drawing, drawing.part.pose
+
+    def _move(self, part: Part, sight: Sight, most_faces: float) -> None:
+        whole = self.drawing
+        assert whole is not None
+        assert whole.drawable is not None
+        if (step := part.pose @ whole.part.pose.inverse()).mirrors:
+            # A mirroring affine lights a surface inside out, so the mirror goes into the vertices.
+            moved = replace(whole.part, pose=part.pose)
+            whole = self.drawing = Drawing.ready(
+                moved, replace(whole.sight, draft=True), step @ whole.drawable, self._axes
+            )
+        movable = _movable(whole, part, sight)
+        drawing = next((other for other in movable if other.faces <= most_faces), movable[-1])
+        drawable, step = drawing.drawable, part.pose @ drawing.part.pose.inverse()
+        if drawing is not self.held:
+            self._hold(drawing)
+        assert self._pose is not None
+        there, displayed = self._axes.to_napari, self._viewer.dims.displayed
+        quick.shift(self.layer, there @ part.pose @ (there @ self._pose).inverse(), displayed)
+        self._pose = part.pose
+        if isinstance(drawable, Shell) and drawable.colours is None:
+            quick.reshape(self.layer, None, drawable.rgba(step), displayed)
+        elif isinstance(drawable, Raster) and drawable.paint is not None:
+            quick.repaint(self.layer, drawable.paint(step))
+
+    def _draft(self, part: Part, sight: Sight) -> None:
+        drawable, before = part.draw(sight), self.held
+        if not isinstance(drawable, Arrows) or part.follows(sight) or self.layer is None:
+            self.put(Drawing.ready(part, sight, drawable, self._axes))
+            return
+        shell = arrow_mesh(drawable)
+        same_shape = before and isinstance(before.drawable, Arrows) and before.drawable.alike(drawable)
+        if before and same_shape and len(shell.vertices) <= len(self.layer.vertices):
+            vertices = self._axes.to_napari @ shell.vertices
+            quick.reshape(self.layer, vertices, shell.rgba(), self._viewer.dims.displayed)
+            self.drawing = self.held = Drawing(part, sight, drawable, self.content)
+            self._pose = part.pose
         else:
-            place(self.layer, there @ step @ there.inverse() @ drawing.content.affine)
-        self.moved = True
-
-    def _fill(self, content: Content | None) -> None:
-        if self.layer is not None and content is not None:
-            fill(self.layer, content)
-        self.content = content
+            self.put(Drawing.ready(part, sight, drawable.padded(_SPARE_ARROWS), self._axes))
 
 
-def _can_move(drawing: Drawing, part: Part, sight: Sight) -> bool:
-    """Other settings of the view, or newer weights, may wait for the settled drawing."""
-    return part.follows(sight) and drawing.part.follows(sight) and drawing.part.time == part.time
+def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:
+    """Those of a drawing and its stand-ins that can be moved to the part's pose, the heaviest first."""
+    old = drawing.part
+    if old.time != part.time or not part.field.steerable:
+        return []
+    whole = part.follows(sight) and old.follows(sight)
+    # While it follows, other settings of the view, or newer weights, may wait for the settled drawing.
+    if not whole and (old.view != part.view or old.field is not part.field):
+        return []
+    return [*([drawing] if whole else []), *drawing.stand_ins]

@@ -1,5 +1,7 @@
 """One background thread that serves the newest request and drops stale ones."""
 
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any
@@ -10,12 +12,19 @@ from qtpy.QtCore import QObject, Qt, Signal
 Job = Callable[[Callable[[], None]], Any]
 
 
+def _give_way() -> None:
+    """Let the window go first, for the cores and for the interpreter, which it asks for at every OpenGL call."""
+    sys.setswitchinterval(min(sys.getswitchinterval(), 2e-4))
+    if sys.platform == "linux":  # Elsewhere a priority is the whole process's.
+        os.nice(10)
+
+
 class Worker(QObject):
     _finished = Signal(int, object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._pool = ThreadPoolExecutor(1, thread_name_prefix="sinr-viewer")
+        self._pool = ThreadPoolExecutor(1, thread_name_prefix="sinr-viewer", initializer=_give_way)
         self._newest = 0
         self.busy = False
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -41,7 +50,7 @@ class Worker(QObject):
 
     def close(self) -> None:
         self.cancel()
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _deliver(self, ticket: int, future: Future[Any], then: Callable[[Future[Any]], None]) -> None:
         if ticket == self._newest:

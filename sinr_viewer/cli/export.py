@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,7 +9,16 @@ from sinr_viewer.cli.options import Device, Mirror, Move, Output, Rotate, Scale,
 def export(
     source: Source,
     output: Output,
-    resolution: Annotated[int, Option(help="Cubic cells along the longest side.")] = 256,
+    resolution: Annotated[
+        int | None,
+        Option(help="Cubic cells along the longest side. 256, but 128 for a 3D grid; an image keeps its pixels."),
+    ] = None,
+    solid: Annotated[bool, Option("--solid", help="Close a mesh's holes, and make it watertight.")] = False,
+    points: Annotated[
+        Path | None, Option(help="A file of points to evaluate at, instead of a grid.", readable=False)
+    ] = None,
+    channel: Annotated[list[str] | None, Option(help="A channel to write. By default all.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster that evaluates a .zarr.")] = None,
     rotate: Rotate = "",
     scale: Scale = 1.0,
     move: Move = "",
@@ -16,8 +26,19 @@ def export(
     time: Time = None,
     device: Device = None,
 ) -> None:
-    """Write a mesh with normals."""
+    """Write a mesh (.ply .obj .stl .glb), a grid (.vti .npy .flo .csv .zarr), or values at your own points."""
     from sinr_viewer import output as write
 
     item = posed(source, device, rotate, scale, move, mirror, time)
-    print(write.export(item.steered, output, resolution=resolution))
+    print(
+        write.export(
+            item.steered,
+            output,
+            resolution=resolution,
+            solid=solid,
+            points=points,
+            channels=channel,
+            time=item.time,
+            scheduler=scheduler,
+        )
+    )

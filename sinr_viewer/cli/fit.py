@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sinr_viewer.cli.options import Device, Output
+from sinr_viewer.cli.options import ArrayName, Device, Output, TimeStep
 from sinr_viewer.files import writable
 
 
@@ -16,13 +16,11 @@ def fit(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="The data.", readable=False)],
     output: Output,
     seconds: Annotated[float | None, Option(help="The time budget. 30 unless --steps is given.")] = None,
-    steps: Annotated[
-        int | None, Option(help="A number of steps. With a seed, the result is reproducible.")
-    ] = None,
+    steps: Annotated[int | None, Option(help="A number of steps. With a seed, the result is reproducible.")] = None,
     seed: Annotated[int, Option(help="The seed of all randomness.")] = 0,
-    recipe: Annotated[
-        str, Option(help="default, grids, sines, or paper: the paper's plain MLP.")
-    ] = "default",
+    recipe: Annotated[str, Option(help="default, grids, sines, or paper: the paper's plain MLP.")] = "default",
+    array: ArrayName = None,
+    time_step: TimeStep = None,
     device: Device = None,
 ) -> None:
     """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far."""
@@ -32,7 +30,7 @@ def fit(
 
     from sinr_viewer import data, fitting, measure
 
-    dataset = data.read(files)
+    dataset = data.read(files, array=array, time_step=time_step)
     print(dataset.summary(), flush=True)
     bars: list[tqdm] = []
 

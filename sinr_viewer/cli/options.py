@@ -23,6 +23,8 @@ Scale = Annotated[float, Option(help="A factor, about the field's origin.")]
 Move = Annotated[str, Option(metavar="X,Y,Z", help="A shift, in the data's units.")]
 Mirror = Annotated[bool, Option("--mirror", help="Flip x, before all else.")]
 Time = Annotated[float | None, Option(help="The time, for a field that changes. By default its first.")]
+ArrayName = Annotated[str | None, Option(help="Which array or column to read, where a file has a choice.")]
+TimeStep = Annotated[float | None, Option(help="The time between the files of a series. By default 1.")]
 
 
 def numbers(text: str, option: str) -> list[float]:
@@ -39,6 +41,4 @@ def posed(
 
     pose = Pose(rotate=numbers(rotate, "--rotate"), scale=scale, move=numbers(move, "--move"), mirror=mirror)
     item = open_item(source, device)
-    return dataclasses.replace(
-        item, pose=pose.transform(item.field), time=item.time if time is None else time
-    )
+    return dataclasses.replace(item, pose=pose.transform(item.field), time=item.time if time is None else time)

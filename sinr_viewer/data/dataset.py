@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -83,6 +83,7 @@ class Samples(Dataset):
     finest grid over the box that the data can fill. `nature` picks the recipe: `smooth` is a formula,
     `measured` has noise and outliers, `sharp` has edges, and `simulated` is exact at its points.
     `between` holds more points and values, interpolated in the cells of an irregular grid.
+    `formula` gives the values at any points and times, where the data is a function. No fit uses it.
     """
 
     values: Array
@@ -95,6 +96,7 @@ class Samples(Dataset):
     frame: Array | None = None
     pictures: tuple[Picture, ...] = ()
     between: tuple[Array, Array] | None = None
+    formula: Callable[[Array, Array | None], Array] | None = None
 
     @property
     def latent(self) -> Latent:

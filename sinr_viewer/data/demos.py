@@ -33,6 +33,12 @@ def demo_data(demo: str, *, download: bool = False) -> Dataset:
     return dataclasses.replace(data, about=about)
 
 
+def demo_of(about: About) -> str:
+    if about.fit.get("demo") not in CREDITS:
+        raise InputError(f"{about.name} is not a demo, so its data cannot be found. Name the files instead.")
+    return str(about.fit["demo"])
+
+
 def demo_pictures(demo: str) -> tuple[Picture, ...]:
     """A demo's two frames, where it has them and they are at hand."""
     if demo == "motorcycle":
@@ -71,6 +77,4 @@ def _motorcycle() -> Dataset:
     from sinr_viewer.data.optical_flow import flow_from
 
     left, right, disparity = stereo_motorcycle()
-    return flow_from(
-        np.stack([-disparity, np.zeros_like(disparity)], axis=2), [left, right], About("motorcycle")
-    )
+    return flow_from(np.stack([-disparity, np.zeros_like(disparity)], axis=2), [left, right], About("motorcycle"))

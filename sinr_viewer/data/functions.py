@@ -30,8 +30,12 @@ def sample_function(
     unit = np.random.default_rng(0).beta(0.7, 0.7, (_SAMPLES, dim + 1))
     points = low + unit[:, :dim] * (high - low)
     times = None if time_range is None else time_range[0] + unit[:, dim] * (time_range[1] - time_range[0])
-    answer = function(points.copy()) if times is None else function(points.copy(), times.copy())
-    readings = Readings(about.name, points, named_values(answer, points, about.name), times).finite()
+
+    def named(points: Array, times: Array | None) -> dict[str, Array]:
+        answer = function(points.copy()) if times is None else function(points.copy(), times.copy())
+        return named_values(answer, points, about.name)
+
+    readings = Readings(about.name, points, named(points, times), times).finite()
     return Samples(
         kind="function",
         about=About(about.name, time_range=time_range, credit=about.credit),
@@ -44,6 +48,7 @@ def sample_function(
         left_out=readings.left_out,
         cells=(40,) * dim,
         nature="smooth",
+        formula=lambda points, times: np.nan_to_num(np.column_stack(list(named(points, times).values()))),
     )
 
 

@@ -8,7 +8,6 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import replacing
 
@@ -82,13 +81,9 @@ def download_originals(demo: str) -> list[Path]:
                 archive = Path(pooch.retrieve(original.url, known_hash=None, path=scratch))
                 content = _member(archive, original.member)
             except (OSError, KeyError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
-                raise InputError(
-                    f"{original.url}: could not be downloaded and unpacked ({error})."
-                ) from error
+                raise InputError(f"{original.url}: could not be downloaded and unpacked ({error}).") from error
             if hashlib.sha256(content).hexdigest() != original.sha256:
-                raise InputError(
-                    f"{original.url}: its {original.member} is not the expected file (wrong checksum)."
-                )
+                raise InputError(f"{original.url}: its {original.member} is not the expected file (wrong checksum).")
             (_cache() / original.path).parent.mkdir(parents=True, exist_ok=True)
             with replacing(_cache() / original.path) as draft:
                 draft.write_bytes(content)

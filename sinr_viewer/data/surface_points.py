@@ -29,9 +29,7 @@ class SurfacePoints:
             self.normals = tensor(shape.normals)
         self.area = float(areas.sum())
         # Integers, because float32 cannot tell millions of triangles apart and MPS has no float64.
-        self.running = torch.as_tensor(
-            (np.cumsum(areas) / self.area * 2.0**52).astype(np.int64), device=device
-        )
+        self.running = torch.as_tensor((np.cumsum(areas) / self.area * 2.0**52).astype(np.int64), device=device)
 
     def draw(self, count: int, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """(count, 3) points and their unit normals."""

@@ -33,7 +33,7 @@ def _loops(case: int) -> list[list[int]]:
 
     A face's path depends on that face alone, so neighbouring cubes agree and the surface has no cracks.
     """
-    onward = {}
+    onward: dict[int, int] = {}
     for face in _faces():
         steps = list(zip(face, face[1:] + face[:1], strict=True))
         cuts = [(_edge(a, b), case >> b & 1) for a, b in steps if (case >> a ^ case >> b) & 1]
@@ -57,10 +57,7 @@ def triangle_table() -> Array:
 
     table = np.full((256, 5, 3), -1)
     for case in range(256):
-        fans = [
-            min((loop[i:] + loop[:i] for i in range(len(loop))), key=diagonals_in_a_face)
-            for loop in _loops(case)
-        ]
+        fans = [min((loop[i:] + loop[:i] for i in range(len(loop))), key=diagonals_in_a_face) for loop in _loops(case)]
         triangles = [(fan[0], fan[i], fan[i + 1]) for fan in fans for i in range(1, len(fan) - 1)]
         table[case, : len(triangles)] = np.reshape(triangles, (-1, 3))
     return table

@@ -44,12 +44,16 @@ class Lattice:
         return self.placement @ np.stack(np.unravel_index(flat, self.shape), axis=1)
 
 
+def require_resolution(resolution: int) -> None:
+    if not isinstance(resolution, numbers.Integral) or not 2 <= resolution < 2**53:
+        raise InputError(f"The resolution must be a whole number of at least 2, not {resolution}.")
+
+
 def require_room(resolution: int, needs: Callable[[int], float]) -> None:
     """Refuse a resolution that is no count, or for which `needs` gives more bytes than are free."""
-    if not isinstance(resolution, numbers.Integral) or resolution < 2:
-        raise InputError(f"The resolution must be a whole number of at least 2, not {resolution}.")
+    require_resolution(resolution)
     free = psutil.virtual_memory().available
-    low, high = 1, min(int(resolution), 1 << 20)
+    low, high = 2, min(int(resolution), 1 << 20)
     if high == resolution and needs(high) <= free:
         return
     while high - low > 1:

@@ -29,6 +29,18 @@ class Contour:
     ends: Tensor
     faces: Tensor
 
+    def positions(self) -> Tensor:
+        return along(self.starts, self.axes, zero_between(self.ends))
+
+
+def zero_between(ends: Tensor) -> Tensor:
+    """How far along an edge a straight line through its two values is zero. Never quite at an end."""
+    return (ends[:, 0] / (ends[:, 0] - ends[:, 1])).clamp(1e-3, 1 - 1e-3)
+
+
+def along(starts: Tensor, axes: Tensor, share: Tensor) -> Tensor:
+    return starts.float().scatter_add_(1, axes[:, None], share[:, None])
+
 
 def contour(
     level: Level, cubes: Array, size: int, shape: Sequence[int], device: torch.device, *, is_distance: bool
@@ -79,9 +91,7 @@ class _Block:
         self.values.fill_(torch.nan)
         cells, cases = self._cut_cells(nodes, last)
         cell, triangle = self.has_triangle.index_select(0, cases).nonzero(as_tuple=True)
-        edges = (
-            self.edge_steps.index_select(0, cases.take(cell) * 5 + triangle) + 3 * cells.take(cell)[:, None]
-        )
+        edges = self.edge_steps.index_select(0, cases.take(cell) * 5 + triangle) + 3 * cells.take(cell)[:, None]
         vertices = self._distinct(edges.flatten())
         self.slots[vertices] = torch.arange(len(vertices), dtype=torch.int32, device=vertices.device)
         starts, axes = vertices // 3, vertices % 3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_room
-from sinr_viewer.extract.sparse import Contour, Level, contour
+from sinr_viewer.extract.sparse import Contour, Level, along, contour, zero_between
 from sinr_viewer.geometry import Array, FieldType, Transform
 from sinr_viewer.model import FieldLike
 from sinr_viewer.model.devices import float64_home
@@ -33,6 +33,12 @@ class Surface:
         faces = np.ascontiguousarray(self.faces[:, ::-1]) if g.mirrors else self.faces
         return Surface(g @ self.vertices, faces, FieldType.normal(3).apply(g.matrix, self.normals))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Surface]) -> Surface:
+        firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+        faces = np.concatenate([part.faces + first for part, first in zip(parts, firsts, strict=False)])
+        return cls(np.concatenate([p.vertices for p in parts]), faces, np.concatenate([p.normals for p in parts]))
+
     @property
     def area(self) -> float:
         a, b, c = self.vertices[self.faces.T]
@@ -44,18 +50,24 @@ def has_surface(field: FieldLike) -> bool:
 
 
 def surface(
-    field: FieldLike, resolution: int = 256, *, on_batch: Callable[[int], None] = lambda count: None
+    field: FieldLike,
+    resolution: int = 256,
+    *,
+    within: Callable[[Array, float], Array] | None = None,
+    on_batch: Callable[[int], None] = lambda count: None,
 ) -> Surface:
     """The mesh of `field`, from cubic cells, `resolution` of them along the longest side of its box.
 
     It is the zero level of `distance` where `occupancy` is high, which keeps open surfaces open. A field with
     no `distance` is meshed at an occupancy of 0.5. The cells follow z, so the mesh of `g @ field` is g applied
     to the mesh of `field`. `on_batch` hears how many points are about to be evaluated, and may raise to cancel.
+    `within` limits the mesh: it tells which (N, 3) points are within a given distance of the wanted region.
     """
     if not has_surface(field):
         raise InputError(f"{field.about.name} has no surface: its channels are {', '.join(field.channels)}.")
     mask = field.support.mask
-    require_room(resolution, lambda n: _BYTES_PER_VERTEX * mask.sum() * (n / max(mask.shape)) ** 2)
+    if within is None:
+        require_room(resolution, lambda n: _BYTES_PER_VERTEX * mask.sum() * (n / max(mask.shape)) ** 2)
     lattice = Lattice.over(field.box, resolution)
     home = float64_home(field.device)
 
@@ -72,8 +84,11 @@ def surface(
     size = min(2 ** max(round(math.log2(resolution / max(mask.shape))), 0), 128)
     with torch.no_grad():
         cubes = _cubes_near_support(field, lattice, size)
+        if within is not None:
+            centres = lattice.placement @ (np.argwhere(cubes) * size + (size - 1) / 2)
+            cubes[cubes] = within(centres, float(np.linalg.norm(lattice.placement.sides)) * size / 2)
         found = contour(level, cubes, size, lattice.shape, home, is_distance=signed)
-        index = _positions(found.starts, found.axes, found.ends)
+        index = found.positions()
         values = at(index, *field.channels.keys() & {"occupancy", "distance", "normal"})
         faces = found.faces
         if signed:
@@ -93,11 +108,9 @@ def _cubes_near_support(field: FieldLike, lattice: Lattice, size: int) -> Array:
     mask = field.support.mask
     to_cells = Transform.scale(mask.shape) @ field.box.inverse() @ lattice.placement
     for axis, count in enumerate(lattice.shape):
-        edges = (np.arange(0, count + size, size) - 0.5) * to_cells.matrix[axis, axis] + to_cells.translation[
-            axis
-        ]
+        edges = (np.arange(0, count + size, size) - 0.5) * to_cells.matrix[axis, axis] + to_cells.translation[axis]
         # At a coarse resolution, the ends of a cut edge can lie outside a thin support.
-        slack = to_cells.matrix[axis, axis] / 2 if size == 1 else -1e-3
+        slack = (to_cells.matrix[axis, axis] / 2 if size == 1 else 0) - 1e-6
         low = np.floor(edges[:-1] - slack).astype(int).clip(0, mask.shape[axis])
         high = np.ceil(edges[1:] + slack).astype(int).clip(0, mask.shape[axis])
         running = np.insert(mask.cumsum(axis, dtype=np.int16), 0, 0, axis)
@@ -105,26 +118,13 @@ def _cubes_near_support(field: FieldLike, lattice: Lattice, size: int) -> Array:
     return mask
 
 
-def _share(ends: Tensor) -> Tensor:
-    """How far along an edge a straight line through its two values is zero. Never quite at an end."""
-    return (ends[:, 0] / (ends[:, 0] - ends[:, 1])).clamp(1e-3, 1 - 1e-3)
-
-
-def _along(starts: Tensor, axes: Tensor, share: Tensor) -> Tensor:
-    return starts.float().scatter_add_(1, axes[:, None], share[:, None])
-
-
-def _positions(starts: Tensor, axes: Tensor, ends: Tensor) -> Tensor:
-    return _along(starts, axes, _share(ends))
-
-
 def _refined(found: Contour, which: Tensor, value: Tensor, level: Level) -> Tensor:
     """Regula falsi along the edges of the vertices `which`, where `level` was `value`."""
     starts, axes, ends = found.starts[which], found.axes[which], found.ends[which]
-    bracket, share = torch.tensor([0.0, 1.0], device=ends.device).expand_as(ends), _share(ends)
+    bracket, share = torch.tensor([0.0, 1.0], device=ends.device).expand_as(ends), zero_between(ends)
     for step in range(3):
-        value = level(_along(starts, axes, share)) if step else value
+        value = level(along(starts, axes, share)) if step else value
         same_side = (ends < 0) == (value < 0)[:, None]
         bracket, ends = share[:, None].where(same_side, bracket), value[:, None].where(same_side, ends)
-        share = torch.lerp(bracket[:, 0], bracket[:, 1], _share(ends))
-    return _along(starts, axes, share)
+        share = torch.lerp(bracket[:, 0], bracket[:, 1], zero_between(ends))
+    return along(starts, axes, share)

@@ -66,9 +66,7 @@ def fit(
 def _fit_shape(data: Dataset, run: Run, recipe: str) -> tuple[Field, Errors]:
     assert isinstance(data, Mesh | Cloud)
     if recipe == "sines":
-        raise InputError(
-            f"{data.about.name}: the recipe 'sines' is for smooth values, not for a {data.kind}."
-        )
+        raise InputError(f"{data.about.name}: the recipe 'sines' is for smooth values, not for a {data.kind}.")
     lesson = (PaperShape if recipe == "paper" else GridShape)(data, run)
     if isinstance(data, Mesh):
         # A mesh has no end of points, so those that were drawn to be withheld are never needed for training.

@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from sinr_viewer.data.dataset import Cloud, Mesh
 from sinr_viewer.data.surface_points import SurfacePoints
-from sinr_viewer.fitting.training import Run, adam, snapshot
+from sinr_viewer.fitting.adam import Adam
+from sinr_viewer.fitting.training import Run, snapshot
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.model import Channel, Field, Network, Support
 from sinr_viewer.model.bodies import Body, GridBody, PaperBody
@@ -35,9 +36,7 @@ class _ShapeLesson:
         self.sides = size / self.length
         self.latent = Latent(np.eye(3), (low + high) / 2)
         self.box = Transform.box(-size / 2, size / 2)
-        into = Transform.scale(np.full(3, 1 / self.length)) @ Transform.translate(
-            size / 2 - self.latent.origin
-        )
+        into = Transform.scale(np.full(3, 1 / self.length)) @ Transform.translate(size / 2 - self.latent.origin)
         self.surface = self.training = SurfacePoints(shape, into, run.device)
         self.extent, self.to_world = self.tensor(self.sides), into.inverse()
         if isinstance(shape, Mesh):
@@ -99,8 +98,8 @@ class GridShape(_ShapeLesson):
         self.body = run.new_body(GridBody, levels=levels, features=4, hidden=[32] * 2, outputs=5, masks=masks)
         self.batch = _BATCH * (1 if run.device.type == "cpu" else 8)
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return adam(self.body, grids=0.05, layers=0.01)
+    def optimiser(self) -> Adam:
+        return Adam(self.body, grids=0.05, layers=0.01)
 
     def predict(self, points: Tensor) -> Tensor:
         """Rows: the logit of occupancy, the distance in fine cells, and the normal."""
@@ -113,17 +112,14 @@ class GridShape(_ShapeLesson):
         points, normals = self.draw(self.batch - anywhere, on_all)
         side = self.rand(len(points)) * 2 - 1
         offsets = torch.cat([side[:half] * 0.5, side[half:].sign() * 0.5 * 24 ** (side[half:].abs() ** 1.5)])
-        points = torch.cat(
-            [points + (offsets * self.cell)[:, None] * normals, self.rand(anywhere, 3) * self.extent]
-        )
+        points = torch.cat([points + (offsets * self.cell)[:, None] * normals, self.rand(anywhere, 3) * self.extent])
         # Beside the surface's rims is where "anywhere" matters most, so some of those points stay close.
         close = points[: anywhere // 2] + (self.rand(anywhere // 2, 3) - 0.5) * 6 * self.cell
         points[-len(close) :] = close
         predicted = self.predict(points)
         off = ~self.near.take(self.cell_of(points[half:], self.fine))
         occupancy = (
-            functional.softplus(-predicted[0, :half]).sum()
-            + functional.softplus(predicted[0, half:]) @ off.float()
+            functional.softplus(-predicted[0, :half]).sum() + functional.softplus(predicted[0, half:]) @ off.float()
         )
         # An offset is the true distance only until another piece of surface is nearer, so small ones count most.
         trust = 1 / (1 + offsets.abs()) ** 2
@@ -156,14 +152,12 @@ class PaperShape(_ShapeLesson):
         wide = functional.max_pool3d(torch.from_numpy(self.support.mask)[None].float(), 7, 1, 3)[0]
         self.support = Support(wide.bool().numpy(), self.box)
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return adam(self.body, grids=0, layers=4e-3)
+    def optimiser(self) -> Adam:
+        return Adam(self.body, grids=0, layers=4e-3)
 
     def loss(self, on_all: bool) -> Tensor:
         points, normals = self.draw(2048, on_all)
-        predicted = self.body.head(
-            self.body(torch.cat([2 * points - self.extent, 2 * self.rand(2048, 3) - 1]).T)
-        )
+        predicted = self.body.head(self.body(torch.cat([2 * points - self.extent, 2 * self.rand(2048, 3) - 1]).T))
         labels = (torch.arange(4096, device=points.device) < 2048).float()
         occupancy = functional.binary_cross_entropy_with_logits(predicted[:, 0], labels)
         return occupancy + functional.mse_loss(predicted[:2048, 1:], normals)

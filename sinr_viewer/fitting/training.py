@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.model import Field
 from sinr_viewer.model.bodies import Body
 
@@ -34,20 +35,25 @@ class Progress:
     field: Callable[[], Field]
 
 
-class Lesson(Protocol):
-    """A body, and what it is to learn."""
+class Pupil(Protocol):
+    """Something that is being fitted."""
 
     @property
-    def body(self) -> Body: ...
-    @property
     def unit(self) -> str: ...
-    def optimiser(self) -> torch.optim.Optimizer: ...
-    def loss(self, on_all: bool) -> Tensor: ...
     def error(self) -> float:
         """A quick error at a few fixed points, in the data's units. It draws no random numbers."""
 
     def field(self) -> Field:
         """The field as it is now, which further training does not change."""
+
+
+class Lesson(Pupil, Protocol):
+    """A body, and the loss that it is to lower."""
+
+    @property
+    def body(self) -> Body: ...
+    def optimiser(self) -> Adam: ...
+    def loss(self, on_all: bool) -> Tensor: ...
 
 
 @dataclass
@@ -72,8 +78,8 @@ class Run:
             raise InputError(f"The seed must be a whole number that is not negative, not {self.seed}.")
         if self.seconds is None and self.steps is None:
             self.seconds = DEFAULT_SECONDS
-        self.began = time.perf_counter()
-        self.generator = torch.Generator(self.device).manual_seed(int(self.seed))
+        self.began: float = time.perf_counter()
+        self.generator: torch.Generator = torch.Generator(self.device).manual_seed(int(self.seed))
         self._clock: tuple[float, float] | None = None
 
     @property
@@ -91,13 +97,7 @@ class Run:
             body = kind(**settings)
         generator, weights = torch.Generator().manual_seed(int(self.seed)), {}
         for name, weight in body.state_dict().items():
-            bound = (
-                1e-2
-                if name.endswith("table")
-                else 0.1
-                if name.endswith("bias")
-                else (3 / weight.shape[1]) ** 0.5
-            )
+            bound = 1e-2 if name.endswith("table") else 0.1 if name.endswith("bias") else (3 / weight.shape[1]) ** 0.5
             weights[name] = (torch.rand(weight.shape, generator=generator) * 2 - 1) * bound
         body.load_state_dict(weights, assign=True)
         return body.to(self.device)
@@ -105,7 +105,6 @@ class Run:
     def train(self, lesson: Lesson, *, until: float = 1.0, on_all: bool = True, pace: float = 1.0) -> None:
         """Train until this share of the budget is spent, lowering the rate from `pace` times its start to 0."""
         optimiser = lesson.optimiser()
-        rates = [group["lr"] * pace for group in optimiser.param_groups]
         start, first_step, reported = self._fraction(), self.steps_done, -math.inf
         best: tuple[float, dict[str, Tensor]] = (math.inf, {})
         while (fraction := self._fraction()) < until or self.steps_done == first_step:
@@ -120,16 +119,12 @@ class Run:
                 return
             share = min((fraction - start) / max(until - start, 1e-9), 1.0)
             warmth = min((self.steps_done - first_step + 1) / 10, 1.0)
-            for group, rate in zip(optimiser.param_groups, rates, strict=True):
-                group["lr"] = rate * warmth * max((1 - share) ** 2, 1e-4)
-            optimiser.zero_grad()
             with torch.enable_grad():
-                lesson.loss(on_all).backward()
-            optimiser.step()
+                optimiser.step(lesson.loss(on_all), pace * warmth * max((1 - share) ** 2, 1e-4))
             self.steps_done += 1
         self.report(lesson, until, on_all)
 
-    def report(self, lesson: Lesson, fraction: float, on_all: bool) -> float:
+    def report(self, lesson: Pupil, fraction: float, on_all: bool) -> float:
         with torch.no_grad():
             error = lesson.error()
         self.watch(Progress(fraction, self.elapsed, error, lesson.unit, on_all, lesson.field))
@@ -143,16 +138,6 @@ class Run:
             # Setting up counts against the budget, and a little is kept for scoring, but most is for training.
             self._clock = self.elapsed, max(0.97 * self.seconds - self.elapsed, 0.7 * self.seconds)
         return max(by_steps, (self.elapsed - self._clock[0]) / self._clock[1])
-
-
-def adam(body: Body, *, grids: float, layers: float) -> torch.optim.Optimizer:
-    """Adam with one rate for feature grids and one for the other weights."""
-    named = list(body.named_parameters())
-    groups = [
-        {"params": [p for name, p in named if not name.endswith("table")], "lr": layers},
-        {"params": [p for name, p in named if name.endswith("table")], "lr": grids},
-    ]
-    return torch.optim.Adam([g for g in groups if g["params"]], betas=(0.9, 0.99), eps=1e-12, fused=True)
 
 
 def snapshot(body: B) -> B:

@@ -1,6 +1,5 @@
 """Learning values at points: optical flow, measured flow, simulations and formulas."""
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +7,17 @@ import torch
 from torch import Tensor
 
 from sinr_viewer.data.dataset import Samples
-from sinr_viewer.fitting.training import Run, adam, snapshot
+from sinr_viewer.fitting.adam import Adam
+from sinr_viewer.fitting.training import Run, snapshot
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import Field, Network
 from sinr_viewer.model.bodies import Body, GridBody, PaperBody
 from sinr_viewer.model.network import channel_columns
 
-P = lambda k, d: type(d)(os.environ.get(k, d))
 _WITHHELD_SHARE = 0.05
 _MOST_WITHHELD = 50_000
 _MOST_NODES = 1_500_000
+_TIME_CELLS = 24  # Where the times are scattered.
 
 
 class ValueLesson:
@@ -33,15 +33,19 @@ class ValueLesson:
         self.withheld = order[: self.held]
         self.inputs = self.input_map()
         self.centre, self.spread = _normalisation(data, order[:200_000])
-        self.x = torch.empty(self.inputs.dim, len(order), device=run.device)
-        self.y = torch.empty(len(self.centre), len(order), device=run.device)
-        to_local = data.latent.to_world.inverse().matrix
+        self.x, self.y = self.normalised(data.points, data.times, data.values, order)
+
+    def normalised(self, points: Array, times: Array | None, values: Array, order: Array) -> tuple[Tensor, Tensor]:
+        """The body's (k, N) inputs and (C, N) outputs, in this order."""
+        latent, device = self.data.latent, self.run.device
+        x, y = (torch.empty(rows, len(order), device=device) for rows in (self.inputs.dim, len(self.centre)))
         for start in range(0, len(order), 1 << 20):
-            part, columns = order[start : start + (1 << 20)], slice(start, start + (1 << 20))
-            local = (data.points[part] - data.latent.origin) @ to_local.T
-            coordinates = local if data.times is None else np.c_[local, data.times[part]]
-            self.x[:, columns] = torch.from_numpy((self.inputs @ coordinates).T).float()
-            self.y[:, columns] = torch.from_numpy(((data.values[part] - self.centre) / self.spread).T).float()
+            columns = slice(start, start + (1 << 20))
+            local = (points[order[columns]] - latent.origin) @ np.linalg.inv(latent.frame).T
+            coordinates = local if times is None else np.c_[local, times[order[columns]]]
+            x[:, columns] = torch.from_numpy((self.inputs @ coordinates).T).float()
+            y[:, columns] = torch.from_numpy(((values[order[columns]] - self.centre) / self.spread).T).float()
+        return x, y
 
     def input_map(self) -> Transform:
         """From local coordinates and time to the unit box."""
@@ -58,11 +62,13 @@ class ValueLesson:
         return torch.addmm(self.body.head.bias[:, None], self.body.head.weight, self.body(x).T)
 
     def batch(self, size: int, on_all: bool) -> tuple[Tensor, Tensor]:
-        first, count = 0 if on_all else self.held, self.x.shape[1]
-        if count - first <= size:
-            return self.x[:, first:], self.y[:, first:]
-        picks = torch.randint(first, count, (size,), generator=self.run.generator, device=self.run.device)
-        return self.x.index_select(1, picks), self.y.index_select(1, picks)
+        return self.picked(self.x, self.y, size, 0 if on_all else self.held)
+
+    def picked(self, x: Tensor, y: Tensor, size: int, first: int = 0) -> tuple[Tensor, Tensor]:
+        if x.shape[1] - first <= size:
+            return x[:, first:], y[:, first:]
+        picks = torch.randint(first, x.shape[1], (size,), generator=self.run.generator, device=self.run.device)
+        return x.index_select(1, picks), y.index_select(1, picks)
 
     def error(self) -> float:
         """The first channel's mean error."""
@@ -103,9 +109,9 @@ class _Style:
 
 
 _STYLES = {
-    "sharp": _Style(cell=P("CELL", 2.0), squared=P("SQ", 10.0), smoothing=P("SM", 0.01)),
-    "measured": _Style(cell=P("CELL", 1.0), squared=0.0, smoothing=P("SM", 0.1)),
-    "simulated": _Style(cell=P("CELL", 1.0), squared=P("SQ", 3.0), smoothing=P("SM", 0.003)),
+    "sharp": _Style(cell=2.0, squared=10.0, smoothing=0.01),
+    "measured": _Style(cell=1.0, squared=0.0, smoothing=0.05),
+    "simulated": _Style(cell=1.0, squared=3.0, smoothing=0.003),
 }
 
 
@@ -115,26 +121,36 @@ class GridValues(ValueLesson):
     def __init__(self, data: Samples, run: Run) -> None:
         super().__init__(data, run)
         self.style = _STYLES.get(data.nature, _STYLES["simulated"])
-        self.size = P("BATCH", 8192) * (1 if run.device.type == "cpu" else 8)
-        moments = [] if data.times is None else [len(np.unique(data.times)) - 1]
-        cells = np.array(data.cells) / self.style.cell
+        self.size = 8192 * (1 if run.device.type == "cpu" else 8)
+        extra = data.between
+        self.between = extra and self.normalised(extra[0], None, extra[1], np.arange(len(extra[0])))
+        lines = _lattice_lines(self.x.cpu().numpy(), data)
+        cells = np.array([len(at) - 1 if at else count for at, count in zip(lines, data.cells, strict=False)])
+        moments = [] if data.times is None else [len(lines[-1]) - 1 if lines[-1] else _TIME_CELLS]
         room = np.clip(run.expected_steps(100) * 400, 20_000, _MOST_NODES) / np.prod(np.add(moments, 1))
-        cells *= min((room / cells.prod()) ** (1 / len(cells)), 1)
-        count = int(np.clip(np.log(cells.max() / 3) / np.log(P("RATIO", 2.0)), 1, P("LEVELS", 5)))
-        levels = [[*np.ceil(cells / P("RATIO", 2.0) ** level), *moments] for level in reversed(range(count))]
+        finest = cells * min((max(room, 16) / cells.prod()) ** (1 / len(cells)), 1 / self.style.cell)
+        count = int(np.clip(np.log2(finest.max() / 3), 1, 5))
+        levels = [[*np.ceil(finest / 2**level), *moments] for level in reversed(range(count))]
         self.body = self.grid_body = run.new_body(
-            GridBody, levels=levels, features=P("F", 4), hidden=[P("H", 64)] * 2, outputs=len(self.centre)
+            GridBody,
+            levels=levels,
+            knots=[at if _is_uneven(at) else [] for at in lines],
+            features=4,
+            hidden=[64, 64],
+            outputs=len(self.centre),
         )
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return adam(self.body, grids=P("LRG", 0.02), layers=P("LR", 0.005))
+    def optimiser(self) -> Adam:
+        return Adam(self.body, grids=0.02, layers=0.005)
 
     def loss(self, on_all: bool) -> Tensor:
         x, y = self.batch(self.size, on_all)
+        if on_all and self.between:  # They are made from the withheld values too, so they wait for those.
+            x, y = (
+                torch.cat(pair, dim=1) for pair in zip((x, y), self.picked(*self.between, self.size // 3), strict=True)
+            )
         squares = (self.predict(x) - y).square().sum(0)
-        return (
-            (squares + 1e-8).sqrt() + self.style.squared * squares
-        ).mean() + self.style.smoothing * self.roughness()
+        return ((squares + 1e-8).sqrt() + self.style.squared * squares).mean() + self.style.smoothing * self.roughness()
 
     def roughness(self) -> Tensor:
         """The differences between neighbouring features. It decides what the gaps between the data hold."""
@@ -142,9 +158,26 @@ class GridValues(ValueLesson):
         for grid in self.grid_body.grids:
             nodes = grid.table.view(*grid.shape, -1)
             for axis in range(self.data.dim):
-                d = nodes.diff(dim=axis)
-                total = total + (d.abs() if P("PW", 1) == 1 else d.square()).sum() / finest
+                total = total + nodes.diff(dim=axis).abs().sum() / finest
         return total
+
+
+def _lattice_lines(x: Array, data: Samples) -> list[list[float]]:
+    """For each axis of the unit box, the planes that the points lie on. Empty where they lie on none.
+
+    Space counts only for a simulation's grid, whose lines may crowd where it needs detail.
+    """
+    lines: list[list[float]] = [[] for _ in x]
+    for axis in range(0 if data.nature == "simulated" else data.dim, len(x)):
+        planes = np.unique(np.r_[0, x[axis].astype(np.float64).clip(0, 1).round(5), 1])
+        lines[axis] = planes.tolist() if len(planes) <= 2 * len(x[axis]) ** 0.5 else []
+    if not all(lines[: data.dim]) or np.prod([len(at) for at in lines[: data.dim]], dtype=float) > 4 * x.shape[1]:
+        lines[: data.dim] = [[] for _ in range(data.dim)]
+    return lines
+
+
+def _is_uneven(planes: list[float]) -> bool:
+    return bool(planes) and np.ptp(np.diff(planes)) > 0.05 / len(planes)
 
 
 class PaperValues(ValueLesson):
@@ -161,8 +194,8 @@ class PaperValues(ValueLesson):
         radius = np.full(self.data.dim, np.abs(self.data.support.box.bounds()).max())
         return self.with_time(Transform.scale(radius)).inverse()
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return adam(self.body, grids=0, layers=4e-3)
+    def optimiser(self) -> Adam:
+        return Adam(self.body, grids=0, layers=4e-3)
 
     def loss(self, on_all: bool) -> Tensor:
         x, y = self.batch(2048, on_all)

@@ -44,8 +44,9 @@ class Latent:
         if not isinstance(g, Transform):
             return NotImplemented
         g.require_dim(self.dim, "a field")
-        moved = g @ self._to_world
-        return Latent(moved.matrix, moved.translation, self._scalars)
+        moved = object.__new__(Latent)
+        moved._to_world, moved._scalars = g @ self._to_world, self._scalars
+        return moved
 
     def __repr__(self) -> str:
         return f"Latent({self.frame.tolist()}, {self.origin.tolist()}, {self.scalars.tolist()})"

@@ -60,6 +60,14 @@ class Transform:
         self._matrix, self._translation = linear, shift
 
     @classmethod
+    def _derived(cls, matrix: Array, translation: Array) -> Transform:
+        """A product or an inverse is invertible already. Checking that again would be most of a tick's work."""
+        g = object.__new__(cls)
+        matrix.flags.writeable = translation.flags.writeable = False
+        g._matrix, g._translation = matrix, translation
+        return g
+
+    @classmethod
     def identity(cls, dim: int) -> Transform:
         return cls(np.eye(dim))
 
@@ -124,16 +132,18 @@ class Transform:
         return self._translation + np.array(spans)
 
     def homogeneous(self) -> Array:
-        return np.block([[self._matrix, self._translation[:, None]], [np.zeros(self.dim), 1.0]])
+        matrix = np.eye(self.dim + 1)
+        matrix[:-1, :-1], matrix[:-1, -1] = self._matrix, self._translation
+        return matrix
 
     def inverse(self) -> Transform:
         inverse = np.linalg.inv(self._matrix)
-        return Transform(inverse, -inverse @ self._translation)
+        return self._derived(inverse, -inverse @ self._translation)
 
     def about(self, centre: ArrayLike) -> Transform:
         """The same map with `centre` as its origin."""
         point = np.asarray(centre, dtype=np.float64)
-        return Transform(self._matrix, self._translation + (point - self._matrix @ point))
+        return self._derived(self._matrix, self._translation + (point - self._matrix @ point))
 
     @overload
     def __matmul__(self, other: Transform) -> Transform: ...
@@ -144,7 +154,7 @@ class Transform:
     def __matmul__(self, other: object) -> object:
         if isinstance(other, Transform):
             self.require_dim(other.dim, "a transform")
-            return Transform(self._matrix @ other._matrix, self @ other._translation)
+            return self._derived(self._matrix @ other._matrix, self @ other._translation)
         if isinstance(other, torch.Tensor):
             self.require_dim(other.shape[-1] if other.ndim else 0, "points")
             tensor = other if other.is_floating_point() else other.double()
@@ -160,7 +170,9 @@ class Transform:
             raise InputError(f"A {self.dim}D transform cannot act on {what} of dimension {dim}.")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Transform) and np.array_equal(self.homogeneous(), other.homogeneous())
+        return self is other or (
+            isinstance(other, Transform) and np.array_equal(self.homogeneous(), other.homogeneous())
+        )
 
     def __hash__(self) -> int:
         return hash(tuple(self.homogeneous().flat))

@@ -8,7 +8,7 @@ from sinr_viewer.measure.accuracy import (
     shape_errors,
     value_errors,
 )
-from sinr_viewer.measure.equivariance import equivariance_error
+from sinr_viewer.measure.equivariance import equivariance_error, worst_equivariance
 
 __all__ = [
     "Errors",
@@ -18,4 +18,5 @@ __all__ = [
     "errors_against",
     "shape_errors",
     "value_errors",
+    "worst_equivariance",
 ]

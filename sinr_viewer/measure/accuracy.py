@@ -1,7 +1,6 @@
 """How far a field is from data, in the data's units."""
 
 from collections.abc import Mapping
-from textwrap import indent
 from typing import Any
 
 import numpy as np
@@ -24,10 +23,9 @@ _SURFACE_POINTS = 10_000
 def errors_against(field: FieldLike, source: Any, **reading: Any) -> Errors:
     """The errors of `field`, posed as it is, against whatever `read` accepts. Large data is sampled, with a seed."""
     data = read(source, **reading)
+    require_comparable(field, data)
     if isinstance(data, Samples):
         return value_errors(field, data, _some(len(data.points), _MOST_VALUES))
-    if not has_surface(field):
-        raise InputError(f"{data.about.name}: is a {data.kind}, but {field.about.name} has no surface.")
     if isinstance(data, Mesh):
         return _mesh_errors(field, data)
     return shape_errors(field, data.points[_some(len(data.points), _SURFACE_POINTS)])
@@ -39,9 +37,7 @@ def _some(count: int, most: int) -> Array:
 
 def value_errors(field: FieldLike, data: Samples, which: Array) -> Errors:
     """An error is the length of the difference. `mse` averages over points and components."""
-    values = field(
-        data.points[which], None if data.times is None else data.times[which], channels=_shared(field, data)
-    )
+    values = field(data.points[which], None if data.times is None else data.times[which], channels=data.channels)
     errors = {}
     for name, columns in channel_columns(data.channels).items():
         truth = data.values[which, columns].astype(np.float64)
@@ -53,14 +49,17 @@ def value_errors(field: FieldLike, data: Samples, which: Array) -> Errors:
     return errors
 
 
-def _shared(field: FieldLike, data: Samples) -> list[str]:
+def require_comparable(field: FieldLike, data: Dataset) -> None:
+    if not isinstance(data, Samples):
+        if not has_surface(field):
+            raise InputError(f"{data.about.name}: is a {data.kind}, but {field.about.name} has no surface.")
+        return
     for name, channel in data.channels.items():
         if name not in field.channels or field.channels[name].type != channel.type:
             raise InputError(
                 f"{data.about.name}: holds {data.dim}D '{name}', but {field.about.name} is a "
                 f"{field.latent.dim}D field of {', '.join(field.channels)}."
             )
-    return list(data.channels)
 
 
 def shape_errors(field: FieldLike, points: Array) -> Errors:
@@ -109,11 +108,11 @@ def _figures(lengths: Array, unit: str) -> dict[str, Any]:
     }
 
 
-def describe_errors(errors: Errors) -> str:
+def describe_errors(errors: Errors, title: str) -> str:
     """One line for each channel."""
     extras = {
         "mse": "MSE {:.2g}",
-        "relative_rms": "RMS is {:.2%} of the data's",
+        "relative_rms": "RMS over the data's RMS {:.2g}",
         "chamfer": "Chamfer {:.2g} of the diagonal",
         "area_ratio": "area {:.3f} × the true one",
     }
@@ -122,20 +121,14 @@ def describe_errors(errors: Errors) -> str:
         if not figures["count"]:
             lines.append(f"{name}: none has formed yet; fit for longer")
             continue
-        sizes = "mean {mean:.3g}, median {median:.3g}, RMS {rms:.3g}, largest {max:.3g} {unit}".format(
-            **figures
-        )
+        sizes = "mean {mean:.3g}, median {median:.3g}, RMS {rms:.3g}, largest {max:.3g} {unit}".format(**figures)
         more = [text.format(figures[key]) for key, text in extras.items() if key in figures]
         lines.append(f"{name}: " + "; ".join([f"{sizes.strip()} at {figures['count']:,} points", *more]))
-    return "\n".join(lines)
+    return "\n  ".join([f"{title}:", *lines])
 
 
 def describe_fit(record: Mapping[str, Any]) -> str:
     """The two errors that a fit stored."""
     titles = {"withheld": "On data that was withheld", "final": "On all of the data, after the fit"}
-    parts = [
-        f"{title}:\n{indent(describe_errors(record[key]), '  ')}"
-        for key, title in titles.items()
-        if key in record
-    ]
+    parts = [describe_errors(record[key], title) for key, title in titles.items() if key in record]
     return "\n".join([*(["The fit was stopped early."] if record.get("stopped") else []), *parts])

@@ -9,9 +9,7 @@ def points_on(vertices: Array, faces: Array, count: int, seed: int = 0) -> tuple
     """`count` random points of a mesh, even by area, and the face that each lies on."""
     import trimesh
 
-    points, which = trimesh.sample.sample_surface(
-        trimesh.Trimesh(vertices, faces, process=False), count, seed=seed
-    )
+    points, which = trimesh.sample.sample_surface(trimesh.Trimesh(vertices, faces, process=False), count, seed=seed)
     return np.asarray(points), which
 
 

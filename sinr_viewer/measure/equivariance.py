@@ -27,3 +27,16 @@ def equivariance_error(
         expected = channel.type.apply(g.matrix, before[name])
         errors[name] = float(np.abs(after[name] - expected).max() / (np.abs(expected).max() or 1.0))
     return errors
+
+
+def worst_equivariance(field: FieldLike, poses: int = 8) -> dict[str, float]:
+    """The largest errors over random rotations, mirrors, moves, and scales from 0.01 to 100."""
+    rng, dim, span = np.random.default_rng(0), field.latent.dim, field.about.time_range
+    errors = []
+    for index in range(poses):
+        stretch = Transform.scale(10 ** rng.uniform(-2, 2) * np.array([(-1) ** index, 1, 1][:dim]))
+        turn = Transform.rotate_degrees(*rng.uniform(-180, 180, 1 if dim == 2 else 3))
+        move = Transform.translate(rng.normal(size=dim) * field.box.sides.max())
+        g = move @ (turn @ stretch).about(field.latent.origin)
+        errors.append(equivariance_error(field, g, time=rng.uniform(*span) if span else None))
+    return {name: max(error[name] for error in errors) for name in field.channels}

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from sinr_viewer.model.grids import FeatureGrid
+from sinr_viewer.model.grids import FeatureGrid, Warp
 
 
 class Body(nn.Module):
@@ -60,7 +60,10 @@ class SineBody(Body):
 
 
 class GridBody(Body):
-    """Feature grids of several sizes over the unit box, read by a small MLP."""
+    """Feature grids of several sizes over the unit box, read by a small MLP.
+
+    An axis that has `knots` is stretched first, so that the grids' cells crowd where the knots do.
+    """
 
     kind = "grids"
 
@@ -72,6 +75,7 @@ class GridBody(Body):
         hidden: Sequence[int],
         outputs: int,
         order: int = 1,
+        knots: Sequence[Sequence[float]] = (),
         masks: Mapping[int, Tensor] | None = None,
     ) -> None:
         super().__init__()
@@ -83,7 +87,9 @@ class GridBody(Body):
             "hidden": list(hidden),
             "outputs": outputs,
             "order": order,
+            "knots": [list(along) for along in knots],
         }
+        self.warps = nn.ModuleList(Warp(along) if along else nn.Identity() for along in knots) if any(knots) else None
         self.grids = [
             FeatureGrid(cells, features, (masks or {}).get(index))
             for index, cells in enumerate(self.settings["levels"])
@@ -100,6 +106,8 @@ class GridBody(Body):
         }
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.warps is not None:
+            x = torch.stack([warp(along) for warp, along in zip(self.warps, x, strict=True)])
         x = x.clamp(0, 1 - 2 * torch.finfo(x.dtype).eps)
         return self.mlp(torch.cat([grid(x) for grid in self.grids], dim=1))
 

@@ -77,7 +77,7 @@ class Field:
         return dataclasses.replace(self, device=choose_device(device))
 
     @overload
-    def __call__(  # type: ignore[overload-overlap]
+    def __call__(
         self, points: Tensor, time: Any = None, *, channels: Iterable[str] | None = None
     ) -> dict[str, Tensor]: ...
     @overload
@@ -87,17 +87,11 @@ class Field:
     def __call__(self, points: Any, time: Any = None, *, channels: Iterable[str] | None = None) -> Any:
         """The channels at (N, d) points, at one time or at (N,) times. Tensors in give tensors out."""
         tensor = self._points(points)
-        names = list(
-            self.channels if channels is None else [channels] if isinstance(channels, str) else channels
-        )
+        names = list(self.channels if channels is None else [channels] if isinstance(channels, str) else channels)
         for name in names:
             if name not in self.channels:
-                raise InputError(
-                    f"{self.about.name} has no channel '{name}', only {', '.join(self.channels)}."
-                )
-        values = evaluate(
-            self.network, self.latent, tensor, self._times(time, len(tensor)), names, self.device
-        )
+                raise InputError(f"{self.about.name} has no channel '{name}', only {', '.join(self.channels)}.")
+        values = evaluate(self.network, self.latent, tensor, self._times(time, len(tensor)), names, self.device)
         return values if isinstance(points, Tensor) else {k: v.detach().numpy() for k, v in values.items()}
 
     def covers(self, points: ArrayLike | Tensor) -> Array:

@@ -43,7 +43,8 @@ class FeatureGrid(nn.Module):
         super().__init__()
         self.shape = tuple(count + 1 for count in cells)
         strides = [math.prod(self.shape[axis + 1 :]) for axis in range(len(cells))]
-        corners, basis = np.zeros(1), np.ones((1, 1))
+        corners: np.ndarray = np.zeros(1)
+        basis: np.ndarray = np.ones((1, 1))
         for stride in strides:
             corners = np.concatenate([corners, corners + stride])
             basis = np.kron([[1, 0], [-1, 1]], basis)
@@ -52,9 +53,7 @@ class FeatureGrid(nn.Module):
         self.register_buffer("corners", torch.from_numpy(corners).int(), persistent=False)
         self.register_buffer("strides", torch.from_numpy(np.array(strides)).int()[:, None], persistent=False)
         self.register_buffer("cells", torch.from_numpy(np.array(cells)).float()[:, None], persistent=False)
-        row_of_node = (
-            None if active is None else active.flatten().cumsum(0, dtype=torch.int32) * active.flatten()
-        )
+        row_of_node = None if active is None else active.flatten().cumsum(0, dtype=torch.int32) * active.flatten()
         self.register_buffer("row_of_node", row_of_node, persistent=False)
         # Row 0 of a sparse table is shared by all of the inactive nodes.
         rows = math.prod(self.shape) if active is None else int(active.sum()) + 1
@@ -74,3 +73,18 @@ class FeatureGrid(nn.Module):
         if weights.requires_grad or not x.is_cpu:
             return (self.table[rows] * weights[..., None]).sum(1)
         return _Blend.apply(self.table, rows, weights)
+
+
+class Warp(nn.Module):
+    """The piecewise linear map of [0, 1] onto itself that spaces rising `knots` evenly."""
+
+    knots: Tensor
+
+    def __init__(self, knots: Sequence[float]) -> None:
+        super().__init__()
+        self.register_buffer("knots", torch.from_numpy(np.array(knots, dtype=np.float32)), persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        knots = self.knots.to(x.dtype)
+        piece = torch.searchsorted(knots[1:-1], x.detach().contiguous())
+        return (piece + (x - knots[piece]) / knots.diff()[piece]) / (len(knots) - 1)

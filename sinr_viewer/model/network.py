@@ -36,9 +36,7 @@ class Network(nn.Module):
     `outputs` takes the body's outputs to the channels' coefficients, each channel on its own.
     """
 
-    def __init__(
-        self, body: Body, inputs: Transform, outputs: Transform, channels: Mapping[str, Channel]
-    ) -> None:
+    def __init__(self, body: Body, inputs: Transform, outputs: Transform, channels: Mapping[str, Channel]) -> None:
         super().__init__()
         self.body = body.cpu().requires_grad_(False)
         self.inputs, self.outputs = inputs, outputs

@@ -65,9 +65,7 @@ def save(field: Field, path: PathLike) -> None:
     header = {
         "version": FORMAT_VERSION,
         "about": dataclasses.asdict(field.about),
-        "channels": [
-            {"name": name, **dataclasses.asdict(channel)} for name, channel in field.channels.items()
-        ],
+        "channels": [{"name": name, **dataclasses.asdict(channel)} for name, channel in field.channels.items()],
         "latents": [
             {
                 "name": field.about.name,
@@ -89,12 +87,8 @@ def save(field: Field, path: PathLike) -> None:
     }
     arrays = {"support": np.packbits(field.support.mask)}
     arrays |= {f"field/{name}": _narrowed(value.numpy()) for name, value in network.body.state_dict().items()}
-    arrays |= {
-        f"field.mask/{level}": np.packbits(mask.numpy()) for level, mask in network.body.masks().items()
-    }
-    arrays |= {
-        f"picture/{i}": np.ascontiguousarray(picture.pixels) for i, picture in enumerate(field.pictures)
-    }
+    arrays |= {f"field.mask/{level}": np.packbits(mask.numpy()) for level, mask in network.body.masks().items()}
+    arrays |= {f"picture/{i}": np.ascontiguousarray(picture.pixels) for i, picture in enumerate(field.pictures)}
     with replacing(writable(path, [".sinr"])) as draft:
         draft.write_bytes(safetensors.numpy.save(arrays, {"sinr": json.dumps(header)}))
 
@@ -125,9 +119,7 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.devi
     span = header["about"]["time_range"]
     about = About(**header["about"] | {"time_range": span and (float(span[0]), float(span[1]))})
     latent = Latent(first["frame"], first["origin"], first["scalars"])
-    support = Support(
-        _unpacked(arrays["support"], header["support"]["shape"]), Transform(**header["support"]["box"])
-    )
+    support = Support(_unpacked(arrays["support"], header["support"]["shape"]), Transform(**header["support"]["box"]))
     inputs, outputs = Transform(**stored["inputs"]), Transform(**stored["outputs"])
     network = Network(_decode_body(stored, arrays), inputs, outputs, channels)
     pictures = tuple(Picture(arrays[f"picture/{index}"]) for index in range(header["pictures"]))

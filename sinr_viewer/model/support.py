@@ -24,8 +24,8 @@ class Support:
         return latent.to_world @ self.box
 
     def covers(self, points: Array, latent: Latent) -> Array:
-        to_box = self.box.inverse() @ Transform(latent.frame).inverse()
-        unit = to_box @ (points - latent.origin)
+        to_box = self.box.inverse()
+        unit = (points - latent.origin) @ (to_box.matrix @ np.linalg.inv(latent.frame)).T + to_box.translation
         inside = ((unit >= -_SLACK) & (unit <= 1 + _SLACK)).all(axis=1)
         shape = np.array(self.mask.shape)
         cells = (np.where(inside[:, None], unit, 0) * shape).astype(np.intp).clip(0, shape - 1)

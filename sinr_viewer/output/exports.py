@@ -1,17 +1,82 @@
-"""Writing a field to a mesh file."""
+"""`export`: a field, as it is posed, to the kind of file that the name asks for."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from sinr_viewer.extract import surface
+import numpy as np
+
+from sinr_viewer.data import read_points
+from sinr_viewer.errors import InputError
+from sinr_viewer.extract import has_surface, surface
+from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
+from sinr_viewer.extract.lattice import require_room
 from sinr_viewer.files import PathLike, replacing, writable
 from sinr_viewer.model import FieldLike
+from sinr_viewer.output.grid_files import GRID_WRITERS, write_at_points
+from sinr_viewer.output.mesh_files import MESH_WRITERS
+
+_BYTES_PER_VALUE = 16  # The peak while a grid is written, and about a number's length in a CSV.
 
 
-def export(field: FieldLike, path: PathLike, *, resolution: int = 256) -> Path:
-    import trimesh
+def suffixes_for(field: FieldLike) -> list[str]:
+    """The kinds of file that suit a field, the likeliest first."""
+    is_flow = [channel.type.shape for channel in field.channels.values()] == [(2,)]
+    grids = [suffix for suffix in GRID_WRITERS if suffix != ".flo" or is_flow]
+    return [*(MESH_WRITERS if has_surface(field) else ()), *grids, ".zarr"]
 
-    path = writable(path, [".ply", ".obj"])
-    mesh = surface(field, resolution)
+
+def export(
+    field: FieldLike,
+    path: PathLike,
+    *,
+    resolution: int | None = None,
+    solid: bool = False,
+    points: Any = None,
+    channels: Iterable[str] | None = None,
+    time: float | None = None,
+    scheduler: str | None = None,
+) -> Path:
+    """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .npy, .flo, .csv, .zarr), or values at `points`.
+
+    `resolution` counts cubic cells along the longest side. `solid` makes a mesh watertight. `points` is an
+    (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask cluster's address, for .zarr.
+    """
+    suffix, from_file = Path(path).suffix.lower(), isinstance(points, str | Path)
+    if solid and suffix not in MESH_WRITERS:
+        raise InputError(f"{path}: only a mesh ({', '.join(MESH_WRITERS)}) can be made solid.")
+    if scheduler and suffix != ".zarr":
+        raise InputError(f"{path}: only a .zarr file is written by a cluster.")
+    if points is not None:
+        path = writable(path, [".csv", ".npy"], [points] if from_file else [])
+        points = read_points(points, field.latent.dim) if from_file else np.asarray(points)
+        with replacing(path) as draft:
+            write_at_points(field, points, chosen_channels(field, channels), time, draft)
+        return path
+    if suffix == ".zarr":
+        from sinr_viewer.output.zarr_files import write_zarr
+
+        return write_zarr(Grid.of(field, resolution, channels=channels, time=time), path, scheduler)
+    path = writable(path, [*MESH_WRITERS, *GRID_WRITERS, ".zarr"])
+    if suffix in MESH_WRITERS:
+        _export_mesh(field, path, 256 if resolution is None else resolution, solid)
+        return path
+    grid = Grid.of(field, resolution, channels=channels, time=time)
+    longest = resolution or max(*grid.lattice.shape, 2)
+    require_room(longest, lambda n: _BYTES_PER_VALUE * grid.width * world_lattice(field, n).size)
     with replacing(path) as draft:
-        trimesh.Trimesh(mesh.vertices, mesh.faces, vertex_normals=mesh.normals, process=False).export(draft)
+        GRID_WRITERS[suffix](grid, draft)
     return path
+
+
+def _export_mesh(field: FieldLike, path: Path, resolution: int, closed: bool) -> None:
+    if closed and has_surface(field):
+        from sinr_viewer.extract.solid import solid
+
+        mesh = solid(field, resolution)
+    else:
+        mesh = surface(field, resolution)
+    if not len(mesh.faces):
+        raise InputError(f"{field.about.name} has no surface at a resolution of {resolution}. Fit it for longer.")
+    with replacing(path) as draft:
+        MESH_WRITERS[path.suffix.lower()](mesh, draft)

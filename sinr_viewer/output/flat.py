@@ -17,9 +17,7 @@ def draw_flat(axes: Axes, drawables: Iterable[Drawable], sight: Sight, y_down: b
             axes.imshow(drawable.pixels, extent=(0, 1, 1, 0), transform=placed, aspect="auto", zorder=order)
         elif isinstance(drawable, Arrows):
             polygons, colours = outlines(drawable)
-            axes.add_collection(
-                PolyCollection(list(polygons), facecolors=colours, linewidths=0, zorder=order)
-            )
+            axes.add_collection(PolyCollection(list(polygons), facecolors=colours, linewidths=0, zorder=order))
     (left, low), (right, high) = sight.centre - sight.half, sight.centre + sight.half
     axes.set(xlim=(left, right), ylim=(high, low) if y_down else (low, high))
     axes.set_axis_off()

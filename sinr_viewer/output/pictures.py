@@ -10,7 +10,7 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.files import PathLike, replacing, writable
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
-from sinr_viewer.scene import Item
+from sinr_viewer.scene import Item, Scene
 from sinr_viewer.views import Sight, keys_of
 
 LARGEST_SIDE = 8000
@@ -18,9 +18,7 @@ _MOST_SUPERSAMPLED = 40e6  # Pixels.
 
 
 def checked_size(size: tuple[int, int]) -> tuple[int, int]:
-    if len(size) != 2 or not all(
-        isinstance(side, numbers.Integral) and 16 <= side <= LARGEST_SIDE for side in size
-    ):
+    if len(size) != 2 or not all(isinstance(side, numbers.Integral) and 16 <= side <= LARGEST_SIDE for side in size):
         raise InputError(
             f"A picture's sides must be from 16 to {LARGEST_SIDE} pixels, not {' × '.join(map(str, size))}."
         )
@@ -38,7 +36,7 @@ def render(shown: Item | FieldLike, path: PathLike, *, size: tuple[int, int] = (
 
     item = shown if isinstance(shown, Item) else Item.of(shown)
     path = writable(path, [".png"])
-    pixels = picture(item, item.home(checked_size(size)))
+    pixels = picture(item, Scene((item,)).home(checked_size(size)))
     with replacing(path) as draft:
         Image.fromarray(pixels[..., :3]).save(draft)
     return path

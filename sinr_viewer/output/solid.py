@@ -1,5 +1,7 @@
 """3D drawables as pixels, by PyVista, with no display. The light is napari's: behind the camera, up and right."""
 
+import os
+import sys
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,6 +14,8 @@ from sinr_viewer.views.glyphs import arrow_mesh
 
 def draw_solid(drawables: Iterable[Drawable], sight: Sight) -> Array:
     """(H, W, 4) uint8 of the sight's size, on a transparent ground."""
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")  # Or VTK tries X first, loudly.
     # OpenGL has float32 only, so it gets a scene of unit size at the origin.
     to_unit = Transform.scale(np.full(3, 1 / sight.height)) @ Transform.translate(-sight.centre)
     plotter = pyvista.Plotter(off_screen=True, window_size=list(sight.pixels), lighting="none")
@@ -50,9 +54,7 @@ def _add(plotter: pyvista.Plotter, drawable: Drawable) -> None:
         steps = 1 / np.array(drawable.values.shape)
         grid = pyvista.ImageData(dimensions=drawable.values.shape, spacing=steps, origin=steps / 2)
         grid["glow"] = drawable.values.ravel(order="F")
-        actor = plotter.add_volume(
-            grid, cmap="viridis", clim=(0, 1), opacity=[0, 40, 80], show_scalar_bar=False
-        )
+        actor = plotter.add_volume(grid, cmap="magma", clim=(0, 1), opacity=[0, 40, 80], show_scalar_bar=False)
         actor.user_matrix = drawable.box.homogeneous()
         actor.prop.opacity_unit_distance = drawable.box.sides.max() * steps.min()
         actor.prop.interpolation_type = "linear"

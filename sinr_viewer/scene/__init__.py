@@ -2,5 +2,6 @@
 
 from sinr_viewer.scene.item import Item, Part, open_item
 from sinr_viewer.scene.pose import Pose
+from sinr_viewer.scene.scene import Scene
 
-__all__ = ["Item", "Part", "Pose", "open_item"]
+__all__ = ["Item", "Part", "Pose", "Scene", "open_item"]

@@ -32,9 +32,7 @@ class Pose:
         angles = _numbers(self.rotate, 1 if dim == 2 else 3, "The rotation", field)
         move = _numbers(self.move, dim, "The move", field)
         if not SCALES[0] <= self.scale <= SCALES[1]:
-            raise InputError(
-                f"The scale must be a number from {SCALES[0]:g} to {SCALES[1]:g}, not {self.scale:g}."
-            )
+            raise InputError(f"The scale must be a number from {SCALES[0]:g} to {SCALES[1]:g}, not {self.scale:g}.")
         turn = Transform.rotate_degrees(*angles * _screen_sense(field))
         stretch = Transform.scale(self.scale * np.array([-1 if self.mirror else 1, 1, 1][:dim]))
         return Transform.translate(move) @ (turn @ stretch).about(field.latent.origin)
@@ -46,9 +44,7 @@ class Pose:
         if g.dim == 2:
             angles = [np.arctan2(turn[1, 0], turn[0, 0]) * _screen_sense(field)]
         elif (level := np.hypot(turn[0, 0], turn[1, 0])) > 1e-9:
-            angles = np.arctan2(
-                [turn[2, 1], -turn[2, 0], turn[1, 0]], [turn[2, 2], level, turn[0, 0]]
-            ).tolist()
+            angles = np.arctan2([turn[2, 1], -turn[2, 0], turn[1, 0]], [turn[2, 2], level, turn[0, 0]]).tolist()
         else:
             angles = [np.arctan2(-turn[1, 2], turn[1, 1]), np.arctan2(-turn[2, 0], level), 0.0]
         rotate = tuple((np.degrees(angles).round(10) + 0.0).tolist())

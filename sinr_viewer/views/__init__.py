@@ -2,7 +2,7 @@
 
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.arrows import ArrowView
-from sinr_viewer.views.drawables import Arrows, Drawable, Key, Raster, Shell, Volume, keys_of
+from sinr_viewer.views.drawables import Arrows, Drawable, Key, Labels, Raster, Shell, Volume, keys_of
 from sinr_viewer.views.frame import FrameView
 from sinr_viewer.views.gauge import Gauge
 from sinr_viewer.views.images import BackgroundView
@@ -37,6 +37,7 @@ __all__ = [
     "FrameView",
     "Gauge",
     "Key",
+    "Labels",
     "NormalView",
     "Raster",
     "Shell",

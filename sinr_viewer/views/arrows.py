@@ -7,7 +7,7 @@ import numpy as np
 
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
-from sinr_viewer.views.colours import DIRECTION, SPEED, colours_of, key_of, rgba
+from sinr_viewer.views.colours import BRIGHT, DIRECTION, SPEED, colours_of, key_of, rgba
 from sinr_viewer.views.drawables import Arrows
 from sinr_viewer.views.gauge import Gauge, main_channel
 from sinr_viewer.views.view import Sight, View, setting
@@ -24,9 +24,7 @@ def _colourings(field: FieldLike) -> tuple[str, ...]:
 class ArrowView(View):
     name = "arrows"
     tip = "The vectors, evaluated with the steered z on a grid that stays where it is."
-    density: int = setting(
-        36, "About how many arrows fit from the top of the picture to the bottom.", span=(8, 100)
-    )
+    density: int = setting(30, "About how many arrows fit across the shorter side of the picture.", span=(8, 100))
     length: float = setting(1.0, "The arrows' length, relative to the usual one.", span=(0.2, 4.0))
     colour: str = setting(SPEED, "What the colours show.", among=_colourings)
 
@@ -42,7 +40,7 @@ class ArrowView(View):
         assert channel is not None
         top, shown = gauge.ranges[channel][1], len(sight.centre)
         # Zooming changes the spacing in steps, and panning leaves the grid where it is.
-        spacing = gauge.radius * 2 ** (round(4 * np.log2(sight.height / self.density / gauge.radius)) / 4)
+        spacing = gauge.radius * 2 ** (round(4 * np.log2(2 * sight.half.min() / self.density / gauge.radius)) / 4)
         points = _grid(field, gauge, sight, spacing)
         points = points[field.covers(points)]
         vectors = sight.values(field, points, channel)
@@ -53,10 +51,11 @@ class ArrowView(View):
             points, vectors, sizes, spacing = points[keep], vectors[keep], sizes[keep], spacing * thinning
         if not len(points):
             return None
-        gain = 1.4 * self.length * spacing / top
+        gain = 1.1 * self.length * spacing / top
         longest = _LONGEST * spacing * max(self.length, 1) / gain
         drawn = (vectors * (gain * longest / sizes.clip(min=longest))[:, None])[:, :shown]
-        key = None if self.colour == "plain" else key_of(field, gauge, channel, self.colour)
+        colouring = BRIGHT if self.colour == SPEED and field.pictures else self.colour
+        key = None if colouring == "plain" else key_of(field, gauge, channel, colouring)
         colours = colours_of(vectors, key) if key else rgba("#ffffff")
         round_value = float(f"{top:.0e}")
         reference = round_value * gain, f"{round_value:g} {field.channels[channel].unit}".strip()
@@ -70,9 +69,7 @@ def _grid(field: FieldLike, gauge: Gauge, sight: Sight, spacing: float) -> Array
     reach = sight.half + spacing if sight.flat else np.full(3, min(sight.half.max(), 0.7 * sight.height))
     axes = [np.array([value]) for value in gauge.origin]
     for axis, (middle, half) in enumerate(zip(sight.centre, reach, strict=True)):
-        first, last = (
-            np.array([max(low[axis], middle - half), min(high[axis], middle + half)]) - axes[axis]
-        ) / spacing
+        first, last = (np.array([max(low[axis], middle - half), min(high[axis], middle + half)]) - axes[axis]) / spacing
         axes[axis] = axes[axis] + spacing * np.arange(np.ceil(first), np.floor(last) + 1)
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
 

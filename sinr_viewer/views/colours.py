@@ -10,6 +10,7 @@ from sinr_viewer.views.drawables import Key
 from sinr_viewer.views.gauge import Gauge
 
 SPEED = "speed"  # Plasma without its darkest and palest ends: it can be read on black and on white.
+BRIGHT = "bright"  # The upper part of viridis, which stands out on a photograph.
 DIRECTION = "direction"  # The flow wheel's hues, whatever the length.
 FLOW = "flow"  # The Middlebury wheel: the hue is the direction, and slow is white.
 
@@ -29,9 +30,8 @@ def table(name: str) -> Array:
     """A colour map as (256, 4) floats."""
     from matplotlib import colormaps
 
-    return (
-        colormaps["plasma"](np.linspace(0.2, 0.9, 256)) if name == SPEED else colormaps[name](np.arange(256))
-    )
+    source, low, high = {SPEED: ("plasma", 0.2, 0.9), BRIGHT: ("viridis", 0.4, 1.0)}.get(name, (name, 0.0, 1.0))
+    return colormaps[source](np.linspace(low, high, 256))
 
 
 def colours_of(values: Array, key: Key) -> Array:
@@ -52,15 +52,16 @@ def colours_of(values: Array, key: Key) -> Array:
 def key_of(field: FieldLike, gauge: Gauge, channel: str, colours: str | None = None) -> Key:
     """The key of a channel. Unless `colours` says, signed values get a diverging map and others a rising one."""
     kind, unit = field.channels[channel].type, field.channels[channel].unit
-    (low, high), suffix = gauge.ranges[channel], f" ({unit})" if unit else ""
+    low, high = gauge.ranges[channel]
+    name = f"|{channel}|" if kind.shape and colours != FLOW and not gauge.prefix else channel
+    label = gauge.prefix + name + f" ({unit})" * bool(unit)
     if colours in (FLOW, DIRECTION):
-        label = channel + suffix if colours == FLOW else DIRECTION
-        return Key(label, (low, high), colours, "down" if field.about.y_down else "up")
-    if kind.shape:
-        return Key(f"|{channel}|{suffix}", (low, high), colours or "viridis")
+        return Key(
+            label if colours == FLOW else DIRECTION, (low, high), colours, "down" if field.about.y_down else "up"
+        )
     if min(-low, high) > 0.1 * (high - low):
-        return Key(channel + suffix, (-max(-low, high), max(-low, high)), "coolwarm")
-    return Key(channel + suffix, (low, high), colours or "viridis")
+        return Key(label, (-max(-low, high), max(-low, high)), "coolwarm")
+    return Key(label, (low, high), colours or ("inferno" if gauge.prefix else "viridis"))
 
 
 def painted(values: Array, where: Array, shape: tuple[int, ...], key: Key) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -23,7 +23,7 @@ class Key:
 
 @dataclass(frozen=True, eq=False)
 class Shell:
-    """A triangle mesh with a colour for each vertex. It is lit if it has `normals`.
+    """A triangle mesh with a colour for each vertex. In 3D it is lit, and smoothly if it has `normals`.
 
     With no `colours`, it is coloured by its normals. `lighter` meshes can stand in for it while it moves.
     """
@@ -35,11 +35,13 @@ class Shell:
     key: Key | None = None
     lighter: tuple[Shell, ...] = ()
 
-    def rgba(self) -> Array:
+    def rgba(self, g: Transform | None = None) -> Array:
+        """The colours, as they would be after g."""
         if self.colours is not None:
             return np.broadcast_to(self.colours, (len(self.vertices), 4))
         assert self.normals is not None
-        return np.c_[self.normals * 0.5 + 0.5, np.ones(len(self.normals))]
+        normals = self.normals if g is None else FieldType.normal(3).apply(g.matrix, self.normals)
+        return np.c_[normals * 0.5 + 0.5, np.ones(len(normals))]
 
     def __rmatmul__(self, g: Transform) -> Shell:
         return replace(
@@ -65,23 +67,42 @@ class Arrows:
     rim: bool = False
     key: Key | None = None
     reference: tuple[float, str] | None = None
+    sides: int = 5
+
+    def alike(self, other: Arrows) -> bool:
+        return self.rim == other.rim and self.sides == other.sides
+
+    def padded(self, factor: float) -> Arrows:
+        """These and more arrows, which have no length."""
+        more, colours = (
+            int(len(self.tails) * (factor - 1)),
+            np.broadcast_to(self.colours, (len(self.tails), 4)),
+        )
+        tails, colours = (np.pad(rows, ((0, more), (0, 0)), "edge") for rows in (self.tails, colours))
+        return replace(self, tails=tails, colours=colours, vectors=np.pad(self.vectors, ((0, more), (0, 0))))
 
     def __rmatmul__(self, g: Transform) -> Arrows:
-        return replace(
-            self, tails=g @ self.tails, vectors=self.vectors @ g.matrix.T, width=self.width * g.mean_scale
-        )
+        return replace(self, tails=g @ self.tails, vectors=self.vectors @ g.matrix.T, width=self.width * g.mean_scale)
 
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """(H, W, 4) uint8 `pixels`. `box` takes (column / W, row / H), with a 0 after it in 3D, to the world."""
+    """(H, W, 4) uint8 `pixels`. `box` takes (column / W, row / H), with a 0 after it in 3D, to the world.
+
+    If the colours show values that steering changes, `paint` gives the pixels as they would be after a g.
+    `lighter` rasters hold the whole field, and can stand in for this one while it moves.
+    """
 
     pixels: Array
     box: Transform
     key: Key | None = None
+    paint: Callable[[Transform], Array] | None = None
+    lighter: tuple[Raster, ...] = ()
 
     def __rmatmul__(self, g: Transform) -> Raster:
-        return replace(self, box=g @ self.box)
+        moved = replace(self, box=g @ self.box, lighter=tuple(g @ raster for raster in self.lighter))
+        paint = self.paint
+        return replace(moved, pixels=paint(g), paint=lambda h: paint(h @ g)) if paint else moved
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +113,28 @@ class Volume:
     box: Transform
     key: Key | None = None
 
+    @property
+    def brightest(self) -> float:
+        """About the largest mean along a ray."""
+        return max(float(np.quantile(self.values.mean(axis=axis), 0.99)) for axis in range(3)) or 1.0
+
     def __rmatmul__(self, g: Transform) -> Volume:
         return replace(self, box=g @ self.box)
 
 
-Drawable = Shell | Arrows | Raster | Volume
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """`texts`, centred on (N, d) `places`. They are never markup."""
+
+    places: Array
+    texts: tuple[str, ...]
+    key: None = None
+
+    def __rmatmul__(self, g: Transform) -> Labels:
+        return replace(self, places=g @ self.places)
+
+
+Drawable = Shell | Arrows | Raster | Volume | Labels
 
 
 def keys_of(drawables: Iterable[Drawable | None]) -> list[Key]:

@@ -34,5 +34,10 @@ class FrameView(View):
         width = float(np.linalg.norm(vectors, axis=1).max()) * (0.024 if latent.dim == 3 else 0.04)
         colours = np.array([rgba(colour) for colour in FRAME_COLOURS[: latent.dim]])
         return Arrows(
-            np.tile(latent.origin[:shown], (latent.dim, 1)), vectors[:, :shown], colours, width, rim=True
+            np.tile(latent.origin[:shown], (latent.dim, 1)),
+            vectors[:, :shown],
+            colours,
+            width,
+            rim=True,
+            sides=16,
         )

@@ -21,6 +21,7 @@ class Gauge:
     radius: float
     unit: float
     ranges: Mapping[str, tuple[float, float]]
+    prefix: str = ""  # What keys say before a channel's name.
 
     @classmethod
     def of(cls, field: FieldLike) -> Gauge:

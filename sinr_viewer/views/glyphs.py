@@ -19,9 +19,7 @@ _OUTLINE_FACES = np.array([[0, 1, 5], [0, 5, 6], [2, 3, 4]])
 def _measures(arrows: Arrows) -> tuple[Array, Array, Array]:
     """Lengths, directions and widths. A short arrow is thinner, so that its head never outgrows it."""
     lengths = np.linalg.norm(arrows.vectors, axis=1, keepdims=True)
-    directions = np.where(
-        lengths > 0, arrows.vectors / lengths.clip(min=1e-300), np.eye(arrows.tails.shape[1])[0]
-    )
+    directions = np.where(lengths > 0, arrows.vectors / lengths.clip(min=1e-300), np.eye(arrows.tails.shape[1])[0])
     return lengths, directions, np.minimum(arrows.width, lengths / (1.6 * _HEAD_LENGTH))
 
 
@@ -50,9 +48,7 @@ def arrow_mesh(arrows: Arrows) -> Shell:
     if arrows.tails.shape[1] == 3:
         return _solid(arrows)
     polygons, colours = outlines(arrows)
-    return Shell(
-        polygons.reshape(-1, 2), _copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0)
-    )
+    return Shell(polygons.reshape(-1, 2), _copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
 
 
 def _copies(faces: Array, size: int, count: int) -> Array:
@@ -61,7 +57,7 @@ def _copies(faces: Array, size: int, count: int) -> Array:
 
 def _solid(arrows: Arrows) -> Shell:
     """Rings of points: the shaft's two ends, the rim of the head's base and of its cone, and the tip."""
-    count, sides = len(arrows.tails), 16 if len(arrows.tails) < 20 else 5
+    count, sides = len(arrows.tails), arrows.sides
     lengths, along, widths = _measures(arrows)
     across = np.cross(along, np.eye(3)[np.abs(along).argmin(axis=1)])
     across /= np.linalg.norm(across, axis=1, keepdims=True)
@@ -69,10 +65,7 @@ def _solid(arrows: Arrows) -> Shell:
     around = np.cos(angles) * across[:, None] + np.sin(angles) * np.cross(along, across)[:, None]
     neck, axis = lengths - widths * _HEAD_LENGTH, along[:, None]
     rings = [(0 * neck, 1), (neck, 1), (neck, _HEAD_WIDTH), (neck, _HEAD_WIDTH), (lengths, 0)]
-    points = [
-        (arrows.tails + far * along)[:, None] + around * (widths * radius / 2)[:, None]
-        for far, radius in rings
-    ]
+    points = [(arrows.tails + far * along)[:, None] + around * (widths * radius / 2)[:, None] for far, radius in rings]
     cone = 0.92 * around + 0.39 * axis
     normals = [around, around, -axis + 0 * around, cone, cone]
     a = np.arange(sides)

@@ -1,6 +1,6 @@
 """What lies behind a 2D field's arrows: one of its photographs, or its own colours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,8 @@ from sinr_viewer.views.view import Sight, View, setting
 
 FRAMES = ("first frame", "second frame")
 FLOW_COLOURS = "flow colours"
-_DRAFT_PIXELS = 9_000
+_DRAFT_PIXELS = 12_000
+_FRAME_OPACITY = 200  # Of 255: a photograph recedes a little, so that arrows stand out on it.
 _MOST_PIXELS = 6_000_000
 
 
@@ -49,9 +50,7 @@ class BackgroundView(View):
     def suiting(cls, field: FieldLike) -> Self | None:
         if field.latent.dim != 2:
             return None
-        return cls(
-            show=_backgrounds(field)[0], shown="flow" in field.channels or not main_channel(field, order=1)
-        )
+        return cls(show=_backgrounds(field)[0], shown="flow" in field.channels or not main_channel(field, order=1))
 
     @property
     def follows(self) -> bool:
@@ -60,14 +59,25 @@ class BackgroundView(View):
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Raster | None:
         if self.show in FRAMES:
             pixels = field.pictures[FRAMES.index(self.show)].pixels
-            return Raster(np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)]), field.box)
+            return Raster(np.dstack([pixels, np.full(pixels.shape[:2], _FRAME_OPACITY, np.uint8)]), field.box)
         low, high = field.box.bounds()
         low, high = np.maximum(low, sight.centre - sight.half), np.minimum(high, sight.centre + sight.half)
         if (high - low <= sight.pixel / 10).any():
             return None
+        raster = self._colours(field, gauge, sight, Transform.box(low, high))
+        if sight.draft:
+            return replace(raster, paint=None)
+        whole = self._colours(field, gauge, replace(sight, draft=True), field.box)
+        return replace(raster, paint=None, lighter=(whole,))
+
+    def _colours(self, field: FieldLike, gauge: Gauge, sight: Sight, box: Transform) -> Raster:
         wheel = main_channel(field, order=1) if self.show == FLOW_COLOURS else None
-        box, (width, height) = Transform.box(low, high), raster_shape(high - low, sight)
-        points = pixel_points(box, width, height)
-        covered, key = field.covers(points), key_of(field, gauge, wheel or self.show, FLOW if wheel else None)
-        values = sight.values(field, points[covered], wheel or self.show)
-        return Raster(painted(values, covered, (height, width), key), box, key)
+        channel, (width, height) = wheel or self.show, raster_shape(box.sides, sight)
+        points, kind = pixel_points(box, width, height), field.channels[channel].type
+        covered, key = field.covers(points), key_of(field, gauge, channel, FLOW if wheel else None)
+        values = sight.values(field, points[covered], channel)
+
+        def paint(g: Transform) -> Array:
+            return painted(kind.apply(g.matrix, values), covered, (height, width), key)
+
+        return Raster(paint(Transform.identity(2)), box, key, paint)

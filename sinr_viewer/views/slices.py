@@ -59,7 +59,7 @@ class SliceView(View):
         width, height = raster_shape(high - low, sight)
         points = pixel_points(box, width, height)
         if field.channels[self.channel].probability:  # Off the support it is 0, which is worth seeing too.
-            covered = (np.abs(field.box.inverse() @ points - 0.5) <= 0.5).all(axis=1)
+            covered = np.abs(field.box.inverse() @ points - 0.5).max(axis=1) <= 0.5
         else:
             covered = field.covers(points)
         key = key_of(field, gauge, self.channel)

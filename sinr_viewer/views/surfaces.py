@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from sinr_viewer.extract import has_surface, surface
+from sinr_viewer.extract import Surface, has_surface, surface
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import rgba
@@ -14,10 +14,12 @@ from sinr_viewer.views.gauge import Gauge
 from sinr_viewer.views.view import Sight, View, setting
 
 _DRAFT_RESOLUTION = 40
+_FINEST = 2048
+_STAND_INS = (128, 64, _DRAFT_RESOLUTION)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _SolidView(View):
+class SolidView(View):
     @classmethod
     def suiting(cls, field: FieldLike) -> Self | None:
         return cls() if has_surface(field) else None
@@ -31,7 +33,7 @@ class _SolidView(View):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SurfaceView(_SolidView):
+class SurfaceView(SolidView):
     name = "surface"
     tip = "The zero level of the distance, where the occupancy is high."
     colour: str = setting(
@@ -39,23 +41,47 @@ class SurfaceView(_SolidView):
         "One colour, or the normal's x, y, z as red, green, blue.",
         among=lambda _: ("plain", "normal"),
     )
-    resolution: int = setting(128, "Cells along the longest side.", span=(16, 512))
+    resolution: int = setting(128, "Cells along the longest side. Zooming in adds more.", span=(16, 512))
     tint: str = "#f4e3c1"
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Shell | None:
         if sight.draft:
-            return self._shell(field, min(self.resolution, _DRAFT_RESOLUTION), sight)
-        whole = self._shell(field, self.resolution, sight)
-        return whole
+            return self._shell(field, surface(field, min(self.resolution, _DRAFT_RESOLUTION), on_batch=sight.on_batch))
+        mesh = surface(field, self.resolution, on_batch=sight.on_batch)
+        if (finer := self._resolution_for(field, sight)) > self.resolution:
+            mesh = _with_detail(mesh, field, finer, sight, field.box.sides.max() / self.resolution)
+        sizes = (size for size in _STAND_INS if 1.3 * size <= finer)
+        lighter = (self._shell(field, surface(field, size, on_batch=sight.on_batch)) for size in sizes)
+        whole = self._shell(field, mesh)
+        return whole and replace(whole, lighter=tuple(shell for shell in lighter if shell))
 
-    def _shell(self, field: FieldLike, resolution: int, sight: Sight) -> Shell | None:
-        mesh = surface(field, resolution, on_batch=sight.on_batch)
-        colours = rgba(self.tint) if self.colour == "plain" else None
-        return Shell(mesh.vertices, mesh.faces, mesh.normals, colours) if len(mesh.faces) else None
+    def keeps(self, old: Sight, new: Sight, field: FieldLike) -> bool:
+        plain = all(self._resolution_for(field, sight) == self.resolution for sight in (old, new))
+        return plain or old.same_camera(new)
+
+    def coloured(self, shell: Shell, field: FieldLike) -> Shell:
+        return shell if self.colour == "normal" else replace(shell, colours=rgba(self.tint))
+
+    def _shell(self, field: FieldLike, mesh: Surface) -> Shell | None:
+        return self.coloured(Shell(mesh.vertices, mesh.faces, mesh.normals, None), field) if len(mesh.faces) else None
+
+    def _resolution_for(self, field: FieldLike, sight: Sight) -> int:
+        """It doubles whenever zooming in has doubled the size of the field on the screen."""
+        doublings = np.floor(np.log2(field.box.sides.max() / (2 * sight.half.min())) + 0.7)
+        # Without a distance the whole support is evaluated, and such a field has no fine detail to show.
+        most = max(_FINEST // self.resolution, 1) if "distance" in field.channels else 1
+        return self.resolution * int(2 ** np.clip(doublings, 0, np.floor(np.log2(most))))
+
+
+def _with_detail(coarse: Surface, field: FieldLike, resolution: int, sight: Sight, cell: float) -> Surface:
+    """A fine mesh of what is on the screen, and the coarse one around it. They overlap just off the screen."""
+    fine = surface(field, resolution, within=lambda x, reach: sight.shows(x, reach + 3 * cell), on_batch=sight.on_batch)
+    around = coarse.faces[~sight.shows(coarse.vertices, cell)[coarse.faces].any(axis=1)]
+    return Surface.joined([fine, replace(coarse, faces=around)])
 
 
 @dataclass(frozen=True, kw_only=True)
-class NormalView(_SolidView):
+class NormalView(SolidView):
     name = "normals"
     tip = "The network's normal channel, at points spread over the surface."
     count: int = setting(220, "How many arrows.", span=(20, 2000))

@@ -48,10 +48,19 @@ class Sight:
         """Half of the width and of the height, in the world."""
         return np.array(self.pixels) * self.pixel / 2
 
+    @property
+    def right(self) -> Array:
+        return np.cross(self.forward, self.up)
+
+    def on_screen(self, points: Array) -> Array:
+        """(N, 2): how far to the right of the centre 3D points appear, and how far above it."""
+        return (points - self.centre) @ np.stack([self.right, self.up], axis=1)
+
+    def shows(self, points: Array, margin: float) -> Array:
+        return (np.abs(self.on_screen(points)) - self.half).max(axis=1) <= margin
+
     def same_camera(self, other: Sight) -> bool:
-        mine, theirs = (
-            np.r_[s.centre / self.height, s.height / self.height, s.forward, s.up] for s in (self, other)
-        )
+        mine, theirs = (np.r_[s.centre / self.height, s.height / self.height, s.forward, s.up] for s in (self, other))
         return self.pixels == other.pixels and len(mine) == len(theirs) and np.allclose(mine, theirs, 0, 1e-5)
 
     def values(self, field: FieldLike, points: Array, channel: str) -> Array:
@@ -104,6 +113,10 @@ class View(ABC):
     def follows(self) -> bool:
         """Whether the drawing of `g @ field` is g applied to the drawing of `field`. If not, drafts are drawn."""
         return False
+
+    def keeps(self, old: Sight, new: Sight, field: FieldLike) -> bool:
+        """Whether a drawing for the old sight is still right for the new one."""
+        return self.follows or old.same_camera(new)
 
     def sees(self, sight: Sight) -> bool:
         """Whether the view has anything to draw on such a screen."""

@@ -31,12 +31,12 @@ class VolumeView(View):
         return not sight.flat
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Volume:
+        from scipy.ndimage import gaussian_filter
+
         channel = main_channel(field)
         assert channel is not None
         sides = field.support.box.sides
-        voxels = Lattice.centres(
-            field.box, tuple(np.ceil(sides / sides.max() * _VOXELS - 1e-6).astype(int).tolist())
-        )
+        voxels = Lattice.centres(field.box, tuple(np.ceil(sides / sides.max() * _VOXELS - 1e-6).astype(int).tolist()))
         centres = voxels.points()
         covered = field.covers(centres)
         # A surface's band is thinner than a voxel, so each voxel is the mean of several points.
@@ -44,9 +44,7 @@ class VolumeView(View):
         offsets = (np.indices((each,) * 3).reshape(3, -1).T + 0.5) / each - 0.5
         points = centres[covered][:, None] + offsets @ voxels.placement.matrix.T
         values = sight.values(field, points.reshape(-1, 3), channel)
-        sizes = (
-            (values if values.ndim == 1 else np.linalg.norm(values, axis=1)).reshape(-1, each**3).mean(axis=1)
-        )
+        sizes = (values if values.ndim == 1 else np.linalg.norm(values, axis=1)).reshape(-1, each**3).mean(axis=1)
         (low, high), glow = gauge.ranges[channel], np.zeros(voxels.size, dtype=np.float32)
         glow[covered] = ((sizes - low) / (high - low)).clip(0, 1)
-        return Volume(glow.reshape(voxels.shape), field.box)
+        return Volume(gaussian_filter(glow.reshape(voxels.shape), 0.6), field.box)

@@ -1,0 +1,68 @@
+"""A real window to measure in."""
+
+import time
+
+import napari
+import numpy as np
+from qtpy.QtCore import QEventLoop, QTimer
+from qtpy.QtWidgets import QApplication, QOpenGLWidget, QWidget
+
+
+class Window:
+    def __init__(self):
+        self.viewer = napari.Viewer()
+        self.viewer.window.resize(1500, 950)
+        self.dock = self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
+        self.stage = self.dock.stage
+        self.frames = 0
+        self.dock.window().findChild(QOpenGLWidget).frameSwapped.connect(self._count)
+
+    def _count(self):
+        self.frames += 1
+
+    def control(self, name):
+        return self.dock.window().findChild(QWidget, name)
+
+    def open(self, demo):
+        self.viewer.open_sample("sinr-viewer", demo)
+        self.settle()
+
+    def idle(self, milliseconds):
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
+
+    def settle(self):
+        self.idle(100)
+        while self.stage.busy:
+            self.idle(20)
+        self.idle(200)
+
+    def frame(self, change):
+        """Seconds from a change until a frame that shows it is on the screen, and nothing is left to do."""
+        start = time.perf_counter()
+        change()
+        if self.stage.pending:
+            self.stage.tick()
+        before = self.frames
+        while self.frames == before:
+            QApplication.processEvents()
+        return time.perf_counter() - start
+
+    def drag_frame(self, control="rotate_z"):
+        slider = self.control(control).slider
+        return self.frame(lambda: setattr(slider, "value", (slider.value + 7) % slider.max))
+
+    def camera_frame(self):
+        camera, sign = self.viewer.scene.camera, 1 if self.frames % 2 else -1
+        if self.viewer.dims.ndisplay == 3:
+            return self.frame(lambda: setattr(camera, "angles", tuple(np.add(camera.angles, [0, sign, 0]))))
+        return self.frame(lambda: setattr(camera, "center", tuple(np.add(camera.center, [0, 0, sign / camera.zoom]))))
+
+    def drag_and_camera(self, rounds=12, each=8):
+        """The median frames, in short alternating runs, so that both see the same geometry and the same load."""
+        drags, cameras = [], []
+        for _ in range(rounds):
+            drags += [self.drag_frame() for _ in range(each)][1:]
+            cameras += [self.camera_frame() for _ in range(each)][1:]
+        return float(np.median(drags)), float(np.median(cameras))

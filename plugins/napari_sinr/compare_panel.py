@@ -1,0 +1,94 @@
+"""The truth and the error, beside the prediction or in its place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+
+from magicgui import widgets
+from qtpy.QtWidgets import QFileDialog, QWidget
+
+from napari_sinr.controls import button, form, label, row
+from napari_sinr.stage import Stage
+from napari_sinr.worker import Worker
+from sinr_viewer.data import Dataset, read
+from sinr_viewer.data.demos import demo_data, demo_of
+from sinr_viewer.data.originals import ORIGINALS, find_originals
+from sinr_viewer.errors import InputError
+from sinr_viewer.measure import describe_fit
+from sinr_viewer.scene import Item
+from sinr_viewer.scene.comparison import COMPARISONS, compared
+
+
+class ComparePanel(QWidget):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._stage, self.worker = stage, Worker(stage)
+        self.destroyed.connect(partial(Worker.close, self.worker))
+        self.choice = widgets.ComboBox(choices=COMPARISONS, tooltip="All of them steer together.")
+        self.choice.native.setObjectName("compare")
+        self.choice.changed.connect(lambda: self._compare(_own_data))
+        files = button("Data…", "Choose the files to compare with.", self._browse)
+        self._download = button("Download", "Fetch this demo's original data from its makers.", self._fetch)
+        self._note = label("trust")
+        rows = form(self)
+        rows.addRow("show", row(self.choice.native, files, self._download))
+        rows.addRow(self._note)
+        self._field: object = None
+        stage.changed.connect(self._display)
+        self._display()
+
+    def _browse(self) -> None:
+        if paths := QFileDialog.getOpenFileNames(self, "Choose the data to compare with")[0]:
+            self._compare(lambda _: read(paths), at_least="side by side")
+
+    def _fetch(self) -> None:
+        self._compare(lambda item: demo_data(demo_of(item.field.about), download=True), at_least="side by side")
+
+    def _compare(self, find: Callable[[Item], Dataset], at_least: str = COMPARISONS[0]) -> None:
+        item, show = self._stage.item, at_least if self.choice.value == COMPARISONS[0] else self.choice.value
+        if item is None:
+            return
+        if show == COMPARISONS[0]:
+            self.worker.cancel()
+            self._apply(replace(item, panels=()))
+            return
+        self._note.setText("Reading the data…")
+        self.worker.submit(lambda _: compared(replace(item, data=(data := find(item))), data, show), self._on_compared)
+
+    def _on_compared(self, future: Future[Item]) -> None:
+        self._field = None
+        try:
+            self._apply(future.result())
+        except InputError as error:
+            self._display()
+            self._note.setText(str(error))
+
+    def _apply(self, result: Item) -> None:
+        if (item := self._stage.item) and item.field is result.field:
+            self._stage.update(replace(item, data=result.data, panels=result.panels))
+            if max(len(item.panels), 1) != max(len(result.panels), 1):
+                self._stage.go_home()
+
+    def _display(self) -> None:
+        item = self._stage.item
+        if (state := item and (item.field, item.panels)) == self._field and state is not None:
+            return
+        self._field, titles = state, [panel.title for panel in item.panels] if item else []
+        with self.choice.changed.blocked():
+            self.choice.value = (
+                COMPARISONS[0]
+                if "truth" not in titles and "error" not in titles
+                else COMPARISONS[3]
+                if titles[1:]
+                else titles[0]
+            )
+        demo = item.field.about.fit.get("demo") if item else None
+        self._download.setVisible(demo in ORIGINALS and find_originals(str(demo)) is None)
+        self._note.setText(describe_fit(item.field.about.fit) if item else "")
+
+
+def _own_data(item: Item) -> Dataset:
+    return item.data or demo_data(demo_of(item.field.about))

@@ -1,0 +1,57 @@
+"""A user's layer as data to fit, where its scale and position put it.
+
+2D layers give (x, y) = (column, row), with y down. 3D layers give (column, −row, plane), the inverse of how a
+field is drawn, so that the fit lies on its layer and an export is no mirror image of it.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from napari import layers
+
+from sinr_viewer.data import Dataset, read
+from sinr_viewer.data.guards import require_at_most
+from sinr_viewer.data.rasters import mesh_from_labels, samples_from_image
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Transform
+from sinr_viewer.model import About
+
+FITTABLE = (layers.Surface, layers.Points, layers.Vectors, layers.Image, layers.Labels)
+
+
+def read_layer(layer: Any) -> Dataset:
+    name, dim = layer.name, layer.ndim
+    if dim not in (2, 3):
+        raise InputError(f"{name}: has {dim} dimensions, and only layers with 2 or 3 can be fitted.")
+    origin, *tips = np.array([layer.data_to_world(corner) for corner in np.eye(dim + 1, dim, -1)])
+    from_napari = Transform(np.diag([1, 1] if dim == 2 else [1, -1, 1]) @ np.eye(dim)[::-1])
+    placed = from_napari @ Transform(np.subtract(tips, origin).T, origin)
+    if isinstance(layer, layers.Image | layers.Labels):
+        data = _read_raster(layer, placed @ Transform(np.eye(dim)[::-1]))
+    elif isinstance(layer, layers.Vectors):
+        data = read(placed @ layer.data[:, 0], layer.data[:, 1] @ placed.matrix.T, name=name, nature="measured")
+    elif isinstance(layer, layers.Surface) and dim == 3 == layer.vertices.shape[1]:
+        data = read(placed @ layer.vertices, faces=layer.faces, name=name)
+    elif isinstance(layer, layers.Surface):
+        data = read(placed @ layer.vertices, layer.vertex_values, name=name)
+    elif dim == 3:
+        data = read(placed @ layer.data, name=name)
+    elif len((numbers := layer.features.select_dtypes("number")).columns):
+        data = read(placed @ layer.data, {str(key): np.asarray(numbers[key]) for key in numbers}, name=name)
+    else:
+        raise InputError(f"{name}: 2D points need a numeric feature to fit. Only 3D points are a surface.")
+    return replace(data, about=replace(data.about, y_down=dim == 2))
+
+
+def _read_raster(layer: Any, placed: Transform) -> Dataset:
+    array, about = layer.data[0] if layer.multiscale else layer.data, About(layer.name)
+    is_solid = isinstance(layer, layers.Labels) and layer.ndim == 3
+    require_at_most(
+        layer.name, int(np.prod(array.shape[: layer.ndim], dtype=float)), "voxels" if is_solid else "pixels"
+    )
+    array = np.asarray(array)
+    if is_solid:
+        return mesh_from_labels(array.T, placed, about)
+    grey = array > 0 if isinstance(layer, layers.Labels) else array[..., :3].mean(axis=-1) if layer.rgb else array
+    return samples_from_image(grey.T, placed, about)

@@ -1,0 +1,55 @@
+"""Changing a layer at every tick of a drag, for next to nothing.
+
+napari's own setters make the viewer measure all layers again, and make vispy link a mesh's shaders anew. Each
+costs as much as a frame. These functions keep a layer's attributes true, but tell only its vispy node. The
+rest of the viewer hears of it when the settled drawing comes, through the usual setters.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from sinr_viewer.geometry import Array, Transform
+
+
+def _node(layer: Any) -> Any:
+    """The vispy node that draws a layer: that of the visual which listens for the layer's data."""
+    listeners = (callback[0]() for callback in layer.events.set_data.callbacks if isinstance(callback, tuple))
+    return next(listener.node for listener in listeners if hasattr(listener, "node"))
+
+
+def shift(layer: Any, step: Transform, displayed: tuple[int, ...]) -> None:
+    """Apply `step`, in napari's world, to a layer as it is now. `displayed` is the order of the viewer's axes."""
+    matrix = step.homogeneous()
+    layer.affine.affine_matrix = matrix @ layer.affine.affine_matrix
+    # vispy has row vectors, in the order x, y, z, w.
+    axes, full = [*np.argsort(np.argsort(displayed[-step.dim :]))[::-1], step.dim], np.eye(4)
+    places = [*range(step.dim), 3]
+    full[np.ix_(places, places)] = matrix[np.ix_(axes, axes)].T
+    node = _node(layer)
+    node.transform.matrix = node.transform.matrix @ full
+    node.update()
+
+
+def repaint(layer: Any, pixels: Array) -> None:
+    """New pixels, of the same shape, for an Image layer."""
+    layer.data[...] = pixels
+    _node(layer).set_data(layer.data)
+
+
+def reshape(layer: Any, vertices: Array | None, colours: Array, displayed: tuple[int, ...]) -> None:
+    """New colours, and perhaps new vertices, for a Surface layer. Vertices left over collapse into one point."""
+    node, count = _node(layer), len(colours)
+    layer.vertex_colors[:count] = colours
+    if vertices is not None:
+        layer.vertices[:count], layer.vertices[count:] = vertices, vertices[0]
+    if node._data_changed:  # vispy fills a mesh's buffers when it first draws it, and would write over ours.
+        layer.refresh(thumbnail=False)
+        return
+    corners = layer.faces[:, ::-1].ravel()
+    node.shared_program.vert["base_color"].set_data(layer.vertex_colors.take(corners, axis=0))
+    if vertices is not None:
+        placed, dim = np.zeros((len(layer.vertices), 3), np.float32), vertices.shape[1]
+        placed[:, :dim] = layer.vertices[:, np.argsort(np.argsort(displayed[-dim:]))[::-1]]
+        node.shared_program.vert["position"].set_data(placed.take(corners, axis=0))
+    node.update()

@@ -1,0 +1,99 @@
+"""The layers that the plugin owns in a viewer: one for each part. It touches no others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from napari.layers import Layer
+
+from napari_sinr.axes import Axes
+from napari_sinr.slots import Drawing, Slot
+from sinr_viewer.scene import Part
+from sinr_viewer.views import Key, Sight, keys_of
+
+
+class Rack:
+    def __init__(self, viewer: Any, on_visibility: Callable[[], None]) -> None:
+        self._viewer, self._on_visibility = viewer, on_visibility
+        self.slots: dict[str, Slot] = {}
+        self._leftovers: list[Any] = []
+
+    def name_of(self, layer: Any) -> str | None:
+        return next((name for name, slot in self.slots.items() if slot.layer is layer), None)
+
+    def owns(self, layer: Any) -> bool:
+        return self.name_of(layer) is not None or any(layer is other for other in self._leftovers)
+
+    def adopt(self, layer: Any, drawing: Drawing, axes: Axes) -> None:
+        slot = self.slots[drawing.part.name] = Slot(self._viewer, axes)
+        slot.put(drawing)
+        self._take(slot, layer)
+
+    def clear(self) -> None:
+        """The layers go at the next `sweep`: napari does not allow that in the middle of its own events."""
+        self._leftovers += [slot.layer for slot in self.slots.values() if slot.layer is not None]
+        self.slots = {}
+
+    def put_away(self) -> None:
+        """Clear, and leave napari nothing to slice."""
+        self.clear()
+        for layer in self._leftovers:
+            layer.visible, layer.affine = False, np.eye(layer.ndim + 1)
+
+    def sweep(self) -> None:
+        while self._leftovers:
+            if (layer := self._leftovers.pop()) in self._viewer.layers:
+                self._viewer.layers.remove(layer)
+
+    def keep_up(self, parts: list[Part], sight: Sight, axes: Axes, most_faces: float) -> None:
+        old, self.slots = self.slots, {}
+        for part in parts:
+            self.slots[part.name] = old.pop(part.name) if part.name in old else Slot(self._viewer, axes)
+        self._leftovers += [slot.layer for slot in old.values() if slot.layer is not None]
+        shown = self._visible(parts)
+        heavy = sum(bool(slot.drawing and slot.drawing.stand_ins) for slot in self.slots.values())
+        for part in shown:
+            self.slots[part.name].keep_up(part, sight, most_faces / max(heavy, 1))
+        self._add_layers(sight, axes)
+        self.sweep()
+
+    def stale(self, parts: list[Part], sight: Sight) -> list[Part]:
+        return [part for part in self._visible(parts) if not self.slots[part.name].is_settled(part, sight)]
+
+    def swap_in(self, drawing: Drawing, sight: Sight, axes: Axes) -> None:
+        self.slots[drawing.part.name].put(drawing)
+        self._add_layers(sight, axes)
+
+    def keys(self) -> list[Key]:
+        """The keys to the colours that can be seen."""
+        return keys_of(slot.drawing.drawable for slot in self._shown() if slot.drawing)
+
+    def faces(self) -> int:
+        """How many faces are on screen in the meshes that could be lighter."""
+        return sum(slot.held.faces for slot in self._shown() if slot.held and slot.drawing and slot.drawing.stand_ins)
+
+    def _shown(self) -> Iterable[Slot]:
+        return (slot for slot in self.slots.values() if not slot.hidden)
+
+    def _visible(self, parts: list[Part]) -> list[Part]:
+        return [part for part in parts if part.name in self.slots and not self.slots[part.name].hidden]
+
+    def _add_layers(self, sight: Sight, axes: Axes) -> None:
+        """Give a layer to each slot that has something to show, under the layers of the slots after it."""
+        layers, slots = self._viewer.layers, list(self.slots.items())
+        for index, (name, slot) in enumerate(slots):
+            if slot.layer is None and slot.content is not None:
+                above = [layers.index(other.layer) for _, other in slots[index:] if other.layer is not None]
+                layer = Layer.create(*slot.content.layer_data(name))
+                self._take(slot, layer)
+                layers.insert(min(above, default=len(layers)), layer)
+                if layer.ndim == 3 and slot.content.kind == "image":
+                    layer.affine = slot.content.affine.homogeneous()
+                if len(layers) == 1:  # napari moves the camera for its first layer.
+                    axes.look(self._viewer, sight)
+
+    def _take(self, slot: Slot, layer: Any) -> None:
+        slot.layer = layer
+        layer.events.visible.connect(lambda _: self._on_visibility())

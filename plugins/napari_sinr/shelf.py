@@ -1,0 +1,30 @@
+"""What was on screen earlier. Turning to another field drops nothing: it can be chosen again."""
+
+from sinr_viewer.model import DEMOS
+from sinr_viewer.scene import Scene
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self.scenes: dict[str, Scene] = {}
+
+    def keep(self, scene: Scene | None) -> None:
+        """A demo alone is not kept, because it can be opened afresh."""
+        if scene is not None and (title := self.title(scene)) not in DEMOS:
+            self.scenes[title] = scene
+
+    def take(self, title: str) -> Scene:
+        return self.scenes.pop(title)
+
+    def title(self, scene: Scene) -> str:
+        """A name that no other scene on the shelf has."""
+        item = scene.item
+        if len(scene.items) == 1 and item.source in DEMOS:
+            return str(item.source)
+        name = f"scene of {len(scene.items)}" if len(scene.items) > 1 else item.name
+        taken = {title for title, other in self.scenes.items() if other is not scene} | set(DEMOS)
+        return next(title for n in range(len(taken) + 1) if (title := name + f" ({n + 1})" * bool(n)) not in taken)
+
+    def unsaved(self, shown: Scene | None) -> list[str]:
+        scenes = self.scenes | ({self.title(shown): shown} if shown else {})
+        return [title for title, scene in scenes.items() if scene.unsaved]

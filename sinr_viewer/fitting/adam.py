@@ -1,0 +1,45 @@
+"""The optimiser."""
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from sinr_viewer.model.bodies import Body
+
+
+class Adam:
+    """Torch's fused Adam, with one rate for feature grids and one for the other weights.
+
+    `torch.optim.Adam` itself loads the compiler when it is first made, which takes longer than a short fit.
+    """
+
+    def __init__(self, body: Body, *, grids: float, layers: float) -> None:
+        self._body, self._groups = body, []
+        for rate, is_grid in ((grids, True), (layers, False)):
+            weights: list[Tensor] = [p for name, p in body.named_parameters() if name.endswith("table") == is_grid]
+            means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+            self._groups.append((rate, weights, means, squares, [weight.new_zeros(()) for weight in weights]))
+
+    def step(self, loss: Tensor, pace: float) -> None:
+        """One step down the loss, at `pace` times the rates."""
+        self._body.zero_grad()
+        loss.backward()
+        for rate, weights, means, squares, steps in self._groups:
+            gradients = [weight.grad for weight in weights if weight.grad is not None]
+            with torch.no_grad():
+                adam(
+                    weights,
+                    gradients,
+                    means,
+                    squares,
+                    [],
+                    steps,
+                    fused=True,
+                    lr=rate * pace,
+                    beta1=0.9,
+                    beta2=0.99,
+                    eps=1e-12,
+                    weight_decay=0.0,
+                    amsgrad=False,
+                    maximize=False,
+                )

@@ -1,0 +1,62 @@
+"""Small fields for tests."""
+
+import dataclasses
+from functools import cache
+
+import numpy as np
+import trimesh
+
+import sinr_viewer as sv
+from sinr_viewer.data.optical_flow import flow_from
+from sinr_viewer.model import About
+
+demo = cache(sv.load)
+
+
+def helix_mesh():
+    """A tube along a right-handed helix about the y axis."""
+    turn, ring = np.meshgrid(np.linspace(0, 4 * np.pi, 120), np.arange(12) * np.pi / 6, indexing="ij")
+    radius = 1 + 0.25 * np.cos(ring)
+    points = np.stack([radius * np.sin(turn), turn / 4 + 0.25 * np.sin(ring), radius * np.cos(turn)], axis=2)
+    a = np.arange(120 * 12).reshape(120, 12)
+    b = np.roll(a, -1, axis=1)
+    faces = np.r_[np.stack([a[:-1], a[1:], b[1:]], 2), np.stack([a[:-1], b[1:], b[:-1]], 2)].reshape(-1, 3)
+    return trimesh.Trimesh(points.reshape(-1, 3), faces)
+
+
+def handedness(points):
+    """About +1 for points on a right-handed helix of that pitch about y, and below 0.3 for its mirror image."""
+    x, y, z = (points - points.mean(axis=0)).T
+    return abs(np.exp(1j * (np.arctan2(x, z) - 4 * y)).mean())
+
+
+@cache
+def helix():
+    from sinr_viewer.data.meshes import mesh_from
+
+    mesh = helix_mesh()
+    return sv.fit(mesh_from(mesh.vertices, mesh.faces, About("helix")), steps=120)
+
+
+@cache
+def patch():
+    """Optical flow that is known only in the top right of its 120 × 80 frame, where it points to the right."""
+    flow = np.full((80, 120, 2), np.nan)
+    flow[5:30, 80:115] = [3, 0]
+    return sv.fit(flow_from(flow, [], About("patch")), steps=5)
+
+
+@dataclasses.dataclass(frozen=True)
+class Unsteered:
+    """A control for the equivariance check: it takes a new latent, and ignores it."""
+
+    field: sv.Field
+
+    def __getattr__(self, name):
+        return getattr(self.field, name)
+
+    def __call__(self, *arguments, **options):
+        return self.field(*arguments, **options)
+
+    def __rmatmul__(self, g):
+        return self
