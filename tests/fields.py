@@ -13,6 +13,10 @@ from sinr_viewer.model import About
 demo = cache(sv.load)
 
 
+def points_in_support(field, count):
+    return field.support.random_points(field.latent, count)
+
+
 def helix_mesh():
     """A tube along a right-handed helix about the y axis."""
     turn, ring = np.meshgrid(np.linspace(0, 4 * np.pi, 120), np.arange(12) * np.pi / 6, indexing="ij")

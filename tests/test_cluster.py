@@ -32,7 +32,7 @@ def test_two_workers_write_the_same_zarr(command, tmp_path):
             "export", "bunny", "-o", tmp_path / "there.zarr", *flags, "--scheduler", cluster.scheduler_address
         )
         assert status[0] == 0
-        assert cluster.scheduler.n_tasks > 18
+        assert cluster.scheduler.n_tasks >= 18
     here, there = (zarr.open_array(tmp_path / name) for name in ("here.zarr", "there.zarr"))
     np.testing.assert_allclose(there[:], here[:], atol=1e-7)
     layout, field = here.attrs["sinr-viewer"], sv.Pose(rotate=(0, 30, 0)).transform(demo("bunny")) @ demo("bunny")

@@ -13,8 +13,7 @@ import trimesh
 
 import sinr_viewer as sv
 from sinr_viewer.fitting.training import Run
-from sinr_viewer.measure.equivariance import points_in_support
-from tests.fields import helix, helix_mesh
+from tests.fields import helix, helix_mesh, points_in_support
 
 
 def vortex(points):

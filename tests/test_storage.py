@@ -8,9 +8,8 @@ import safetensors
 import safetensors.numpy
 
 import sinr_viewer as sv
-from sinr_viewer.measure.equivariance import points_in_support
 from sinr_viewer.model.storage import locate
-from tests.fields import demo, patch
+from tests.fields import demo, patch, points_in_support
 
 STORED = Path(__file__).parent / "stored"
 

@@ -191,22 +191,25 @@ def ask_where(parent: QWidget, name: str, suffixes: list[str]) -> Path | None:
     return path
 
 
-class Dock(QScrollArea):
-    """A column of controls, which scrolls on a small screen."""
+class Dock(QWidget):
+    """A column of controls, which scrolls on a small screen, over a foot that stays in sight."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__()
         self.setMinimumWidth(width)
-        self.setWidget(QWidget())
-        self._column = QVBoxLayout(self.widget())
+        self._body = QWidget()
 
     def stack(self, *parts: QWidget, foot: Sequence[QWidget] = ()) -> None:
+        column, whole = QVBoxLayout(self._body), QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 2, 0)
         for part in parts:
-            self._column.addWidget(part)
-        self._column.addStretch()
-        for part in foot:
-            self._column.addWidget(part)
+            column.addWidget(part)
+        column.addStretch()
+        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(self._body)
+        for part in (scroller, *foot):
+            whole.addWidget(part)
 
     def sizeHint(self) -> QSize:
-        return QSize(self.minimumWidth(), self.widget().sizeHint().height())
+        return QSize(self.minimumWidth(), self._body.sizeHint().height())

@@ -43,7 +43,7 @@ class FitDock(Dock):
         self._history: list[tuple[float, float, bool]] = []
 
         self.layer = widgets.ComboBox(choices=self._layers, nullable=True, tooltip="One of your layers.")
-        self.layer.native.setObjectName("layer")
+        self.layer.native.setObjectName("source_layer")
         self.layer.changed.connect(self._on_layer)
         self.seconds = spin_box("seconds", 30, (1, 86_400), "The time budget.")
         self.start = button("Fit", "Fit the data. It can be steered meanwhile.", self._start)

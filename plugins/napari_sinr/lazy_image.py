@@ -24,7 +24,7 @@ def add_lazy_image(stage: Stage, item: Item, resolution: int | None) -> Any:
     grid = Grid.of(flip @ item.steered, resolution or _USUAL_RESOLUTION[item.dim], channels=[channel], time=item.time)
     placed = there @ flip @ grid.lattice.placement
     return stage.viewer.add_image(
-        [lazy(level, lengths=True) for level in pyramid(grid)],
+        [lazy(level, for_viewing=True) for level in pyramid(grid)],
         name=f"{item.name} {channel}, lazy",
         multiscale=True,
         rgb=False,

@@ -29,6 +29,7 @@ contributions:
     - command: sinr-viewer.fit
       display_name: Fit
       default_dock_area: left
+      tabify: true
   readers:
     - command: sinr-viewer.read
       filename_patterns: ["*.sinr"]

@@ -99,6 +99,7 @@ class CursorReadout(QWidget):
         self._timer.timeout.connect(self._display)
         stage.viewer.cursor.events.position.connect(self._schedule)
         stage.settled.connect(self._schedule)
+        self.hide()
 
     def _schedule(self, *_: object) -> None:
         if not self._timer.isActive():
@@ -108,9 +109,9 @@ class CursorReadout(QWidget):
         stage, text = self._stage, ""
         position, back = stage.viewer.cursor.position, stage.axes.to_napari.inverse()
         if (item := stage.item) and not stage.pending and len(position) >= back.dim:
-            self.setFixedHeight(self.fontMetrics().lineSpacing() * (len(item.field.channels) + 1))
             text = reading(item, stage.sight(), back @ position[-back.dim :])
         self._text.setText(text)
+        self.setVisible(bool(text))
 
 
 class SpeedReadout(QLabel):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from qtpy.QtCore import QObject, QTimer, Signal
 from qtpy.QtWidgets import QMainWindow, QOpenGLWidget
 
@@ -66,7 +67,8 @@ class Stage(QObject):
         self._home_timer = self._timer(0, self.go_home)
         self._drawn: list[Drawing] = []
         self._home: tuple[object, ...] = ()
-        self._ours = self._fresh = self._toggled = self._closed = False
+        self._toggled: Sight | None = None
+        self._ours = self._fresh = self._closed = False
         self._connections = [
             (viewer.layers.events.inserted, lambda event: self._adopt(event.value)),
             (viewer.layers.events.removed, self._on_removed),
@@ -123,7 +125,7 @@ class Stage(QObject):
         """Bring the layers up to date now."""
         began, fresh, toggled = time.perf_counter(), self._fresh, self._toggled
         self._tick_timer.stop()
-        self._fresh = self._toggled = False
+        self._fresh, self._toggled = False, None
         with self._own_change(), reporting():
             self.rack.sweep()
             if self.scene is None:
@@ -131,9 +133,10 @@ class Stage(QObject):
             if fresh:
                 self.viewer.dims.ndisplay = self.scene.dim
                 self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")
-            if fresh or toggled:
-                self.axes = Axes.of(self.scene, min(self.scene.dim, self.viewer.dims.ndisplay))
                 self.go_home()
+            elif toggled:
+                self.axes = Axes.of(self.scene, self.viewer.dims.ndisplay)
+                self.axes.look(self.viewer, toggled)
             self._settle_timer.start()
             sight = self.sight()
             self.rack.keep_up(self.scene.parts(sight), sight, self.axes, self.meter.most_faces)
@@ -259,5 +262,6 @@ class Stage(QObject):
         """napari cannot slice a turned 3D layer, so a true section takes the place of those."""
         if self.scene is not None and self.scene.dim == 3 and not self._ours:
             self.rack.put_away()
-            self._toggled = True
+            sight = self.sight()
+            self._toggled = replace(sight, centre=np.r_[sight.centre, self.scene.item.gauge.origin[2]][:3])
             self._wake()

@@ -53,7 +53,8 @@ class SteerDock(Dock):
             section("Views", ViewPanel(stage), expanded=True),
             section("Truth and error", ComparePanel(stage), expanded=False),
             section("Save", SavePanel(stage), expanded=True),
-            foot=[CursorReadout(stage), self._credit, foot],
+            self._credit,
+            foot=[CursorReadout(stage), foot],
         )
         stage.opened.connect(self._on_opened)
         self._on_opened()

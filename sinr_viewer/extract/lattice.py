@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Transform
@@ -51,6 +50,8 @@ def require_resolution(resolution: int) -> None:
 
 def require_room(resolution: int, needs: Callable[[int], float]) -> None:
     """Refuse a resolution that is no count, or for which `needs` gives more bytes than are free."""
+    import psutil
+
     require_resolution(resolution)
     free = psutil.virtual_memory().available
     low, high = 2, min(int(resolution), 1 << 20)

@@ -1,7 +1,6 @@
 """A field as a Dask array of any size. Nothing is evaluated until a chunk is asked for."""
 
 import dataclasses
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,8 +12,7 @@ from sinr_viewer.extract.lattice import Lattice
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
 
-CHUNK_SIDE = {2: 512, 3: 64}
-_MOST_CHUNKS = 50_000  # Dask lists each chunk in memory, at about a kilobyte.
+CHUNK_SIDE = {2: 256, 3: 64}
 _COARSEST = {2: 512, 3: 96}
 
 
@@ -25,14 +23,12 @@ def lazy_array(
     return lazy(Grid.of(field, resolution, channels=channels, time=time))
 
 
-def lazy(grid: Grid, *, lengths: bool = False) -> Any:
-    """With `lengths`, each point's components give way to their length."""
-    source, dim = _Source(grid, lengths and grid.width > 1), len(grid.lattice.shape)
-    side = CHUNK_SIDE[dim]
-    while math.prod(-(-count // side) for count in grid.lattice.shape) > _MOST_CHUNKS:
-        side *= 2
-    chunks, meta = (side,) * dim + source.shape[dim:], np.empty((0,) * source.ndim, np.float32)
-    return _dask().from_array(source, chunks, name=False, fancy=False, meta=meta)
+def lazy(grid: Grid, *, for_viewing: bool = False) -> Any:
+    """`for_viewing` gives each point one number, its components' length, and makes each chunk one plane."""
+    source, dim = _Source(grid, for_viewing and grid.width > 1), len(grid.lattice.shape)
+    sides = (1, CHUNK_SIDE[2], CHUNK_SIDE[2])[-dim:] if for_viewing else (CHUNK_SIDE[dim],) * dim
+    meta = np.empty((0,) * source.ndim, np.float32)
+    return _dask().from_array(source, sides + source.shape[dim:], name=False, fancy=False, meta=meta)
 
 
 def pyramid(grid: Grid) -> list[Grid]:
@@ -46,7 +42,7 @@ def pyramid(grid: Grid) -> list[Grid]:
 
 
 class _Source:
-    """What Dask slices. A small slice of a chunk evaluates only that slice, so one plane of a volume is cheap."""
+    """What Dask slices."""
 
     dtype = np.dtype(np.float32)
 

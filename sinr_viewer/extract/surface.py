@@ -12,10 +12,9 @@ from torch import Tensor
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_room
-from sinr_viewer.extract.sparse import Contour, Level, along, contour, zero_between
+from sinr_viewer.extract.sparse import Contour, Level, along, at, contour, zero_between
 from sinr_viewer.geometry import Array, FieldType, Transform
 from sinr_viewer.model import FieldLike
-from sinr_viewer.model.devices import float64_home
 
 _BYTES_PER_VERTEX = 500  # The peak while meshing and writing a file.
 _CLOSE_ENOUGH = 3e-4  # Of the longest side. A vertex that is further from the zero level is moved onto it.
@@ -69,38 +68,46 @@ def surface(
     if within is None:
         require_room(resolution, lambda n: _BYTES_PER_VERTEX * mask.sum() * (n / max(mask.shape)) ** 2)
     lattice = Lattice.over(field.box, resolution)
-    home = float64_home(field.device)
 
-    def at(index: Tensor, *names: str) -> dict[str, Tensor]:
+    def values_at(index: Tensor, *names: str) -> dict[str, Tensor]:
         on_batch(len(index))
-        return field(lattice.placement @ index.double(), channels=names)
+        return in_cells(index, channels=names)
 
     def level(index: Tensor) -> Tensor:
-        if signed:
-            return (at(index, "distance")["distance"] / cell).float()
-        return (0.5 - at(index, "occupancy")["occupancy"]).float()
+        return values_at(index, "distance")["distance"] if signed else 0.5 - values_at(index, "occupancy")["occupancy"]
 
-    signed, cell = "distance" in field.channels, lattice.placement.mean_scale
+    signed, in_cells = "distance" in field.channels, _in_cells(field, lattice.placement)
     size = min(2 ** max(round(math.log2(resolution / max(mask.shape))), 0), 128)
+    cubes = _cubes_near_support(field, lattice, size)
+    if within is not None:
+        centres = lattice.placement @ (np.argwhere(cubes) * size + (size - 1) / 2)
+        cubes[cubes] = within(centres, float(np.linalg.norm(lattice.placement.sides)) * size / 2)
     with torch.no_grad():
-        cubes = _cubes_near_support(field, lattice, size)
-        if within is not None:
-            centres = lattice.placement @ (np.argwhere(cubes) * size + (size - 1) / 2)
-            cubes[cubes] = within(centres, float(np.linalg.norm(lattice.placement.sides)) * size / 2)
-        found = contour(level, cubes, size, lattice.shape, home, is_distance=signed)
-        index = found.positions()
-        values = at(index, *field.channels.keys() & {"occupancy", "distance", "normal"})
-        faces = found.faces
+        found = contour(level, cubes, size, lattice.shape, field.device, is_distance=signed)
+        index, faces = found.positions(), found.faces
+        values = values_at(index, "normal", *["occupancy", "distance"] * signed)
         if signed:
-            off = (values["distance"].abs() > cell * resolution * _CLOSE_ENOUGH).nonzero()[:, 0]
-            index[off] = _refined(found, off, (values["distance"][off] / cell).float(), level)
-            for name, value in at(index[off], "occupancy", "normal").items():
+            off = (values["distance"].abs() > resolution * _CLOSE_ENOUGH).nonzero()[:, 0]
+            index[off] = _refined(found, off, values["distance"][off], level)
+            for name, value in values_at(index[off], "occupancy", "normal").items():
                 values[name][off] = value
-            faces = faces[values["occupancy"].take(faces).sum(1) > 1.5]
-        used = torch.zeros(len(index), dtype=torch.bool, device=home).index_fill_(0, faces.flatten(), True)
-        faces = (used.cumsum(0) - 1).take(faces.flip(1) if lattice.placement.mirrors else faces)
-        vertices = lattice.placement @ index[used].double()
-    return Surface(vertices.cpu().numpy(), faces.cpu().numpy(), values["normal"][used].cpu().numpy())
+            faces = at(faces, (at(values["occupancy"], faces) @ index.new_ones(3) > 1.5).nonzero()[:, 0])
+        used = torch.zeros(len(index), dtype=torch.int32, device=faces.device).scatter_(0, faces.flatten().long(), 1)
+        kept, faces = used.nonzero()[:, 0], at(used.cumsum(0, dtype=torch.int32) - 1, faces)
+        vertices, normals = (at(part, kept).cpu().double().numpy() for part in (index.contiguous(), values["normal"]))
+    return lattice.placement @ Surface(vertices, faces.cpu().numpy(), normals)
+
+
+def _in_cells(field: FieldLike, placement: Transform) -> Callable[..., dict[str, Tensor]]:
+    """The field in the lattice's coordinates. Changing z does that for nothing, where that is exact."""
+    if field.steerable:
+        return placement.inverse() @ field
+
+    def converted(index: Tensor, channels: Sequence[str]) -> dict[str, Tensor]:
+        values, back = field(placement @ index.cpu().numpy(), channels=channels), placement.inverse().matrix
+        return {name: index.new_tensor(field.channels[name].type.apply(back, values[name])) for name in channels}
+
+    return converted
 
 
 def _cubes_near_support(field: FieldLike, lattice: Lattice, size: int) -> Array:
@@ -120,11 +127,11 @@ def _cubes_near_support(field: FieldLike, lattice: Lattice, size: int) -> Array:
 
 def _refined(found: Contour, which: Tensor, value: Tensor, level: Level) -> Tensor:
     """Regula falsi along the edges of the vertices `which`, where `level` was `value`."""
-    starts, axes, ends = found.starts[which], found.axes[which], found.ends[which]
-    bracket, share = torch.tensor([0.0, 1.0], device=ends.device).expand_as(ends), zero_between(ends)
+    starts, axes, ends = found.starts[:, which], found.axes[which], found.ends[:, which]
+    bracket, share = ends.new_tensor([[0.0], [1.0]]).expand_as(ends), zero_between(ends)
     for step in range(3):
         value = level(along(starts, axes, share)) if step else value
-        same_side = (ends < 0) == (value < 0)[:, None]
-        bracket, ends = share[:, None].where(same_side, bracket), value[:, None].where(same_side, ends)
-        share = torch.lerp(bracket[:, 0], bracket[:, 1], zero_between(ends))
+        same_side = (ends < 0) == (value < 0)
+        bracket, ends = share.where(same_side, bracket), value.where(same_side, ends)
+        share = torch.lerp(bracket[0], bracket[1], zero_between(ends))
     return along(starts, axes, share)

@@ -17,6 +17,7 @@ from sinr_viewer.model.bodies import Body, GridBody, PaperBody
 
 _PADDING = 0.025  # Around the data's box, as a share of its longest side.
 _SUPPORT_CELLS = 64
+_COARSE_CELLS = 48
 _BATCH = 16384
 _MOST_WITHHELD = 4096
 OCCUPANCY = Channel(FieldType.scalar(3), probability=True)
@@ -40,11 +41,14 @@ class _ShapeLesson:
         self.surface = self.training = SurfacePoints(shape, into, run.device)
         self.extent, self.to_world = self.tensor(self.sides), into.inverse()
         if isinstance(shape, Mesh):
-            self.withheld = self.surface.draw(_MOST_WITHHELD, run.generator)[0]
+            self.withheld, self.withheld_normals = self.surface.draw(_MOST_WITHHELD, run.generator)
         else:
             order = np.random.default_rng(run.seed).permutation(len(shape.points))
             held, rest = np.split(order, [np.clip(len(order) // 20, 1, _MOST_WITHHELD)])
-            self.withheld = self.tensor(into @ shape.points[held])
+            self.withheld, self.withheld_normals = (
+                self.tensor(into @ shape.points[held]),
+                self.tensor(shape.normals[held]),
+            )
             parts = {name: getattr(shape, name)[rest] for name in ("points", "normals", "radii")}
             self.training = SurfacePoints(dataclasses.replace(shape, **parts), into, run.device)
         self.support = Support(self.touched(self.cells(_SUPPORT_CELLS), 0.003).cpu().numpy(), self.box)
@@ -82,7 +86,7 @@ class _ShapeLesson:
 
 
 class GridShape(_ShapeLesson):
-    """Occupancy, signed distance and normals, from a coarse grid and from fine ones that hug the surface."""
+    """Occupancy, signed distance and normals, from a coarse grid and from a fine one that hugs the surface."""
 
     def __init__(self, shape: Mesh | Cloud, run: Run) -> None:
         super().__init__(shape, run)
@@ -92,9 +96,9 @@ class GridShape(_ShapeLesson):
             resolution = min(resolution, 0.9 * self.length / np.median(shape.radii))
         resolution = max(resolution, 32)
         self.cell, self.fine = 1 / resolution, self.cells(resolution)
-        levels = [self.cells(resolution / 8.0), self.cells(resolution / 2.8), self.fine]
+        levels = [self.cells(min(resolution / 3.5, _COARSE_CELLS)), self.fine]
         self.near = self.touched(self.fine, 0.25 * self.cell)
-        masks = {1: _nodes_of(self.touched(levels[1], 2 * self.cell)), 2: _nodes_of(self.near)}
+        masks = {1: _nodes_of(self.near)}
         self.body = run.new_body(GridBody, levels=levels, features=4, hidden=[32] * 2, outputs=5, masks=masks)
         self.batch = _BATCH * (1 if run.device.type == "cpu" else 8)
 
@@ -128,7 +132,10 @@ class GridShape(_ShapeLesson):
         return (0.1 * occupancy + distance + 0.5 * normal) / self.batch
 
     def error(self) -> float:
-        return float(self.predict(self.withheld)[1].detach().abs().mean()) * self.cell * self.length
+        """Just off the surface, because a distance of 0 everywhere would be perfect on it."""
+        offsets = (torch.arange(len(self.withheld), device=self.run.device) % 2 - 0.5) / 2
+        predicted = self.predict(self.withheld + (offsets * self.cell)[:, None] * self.withheld_normals).detach()
+        return float(((predicted[1] - offsets).abs() + (predicted[0] < 0)).mean()) * self.cell * self.length
 
     def field(self) -> Field:
         channels = {
@@ -147,7 +154,7 @@ class PaperShape(_ShapeLesson):
     def __init__(self, shape: Mesh | Cloud, run: Run) -> None:
         super().__init__(shape, run)
         self.body = run.new_body(PaperBody, inputs=3, dim=3, hidden=[128] * 4, outputs=4)
-        self.unit = "1 − occupancy"
+        self.unit = "in occupancy"
         # This classifier's band is thick, and both of its walls are meshed.
         wide = functional.max_pool3d(torch.from_numpy(self.support.mask)[None].float(), 7, 1, 3)[0]
         self.support = Support(wide.bool().numpy(), self.box)
@@ -164,7 +171,9 @@ class PaperShape(_ShapeLesson):
 
     def error(self) -> float:
         logits = self.body.head(self.body((2 * self.withheld - self.extent).T))[:, 0].detach()
-        return float((-logits).sigmoid().mean())
+        anywhere = torch.rand(2048, 3, generator=torch.Generator().manual_seed(0)).to(logits.device) * 2 - 1
+        elsewhere = self.body.head(self.body(anywhere.T))[:, 0].detach()
+        return float((-logits).sigmoid().mean() + elsewhere.sigmoid().mean()) / 2
 
     def field(self) -> Field:
         inputs, channels = (

@@ -63,5 +63,5 @@ class FieldType:
         """Values of shape (N, *shape), transformed by ρ(A)."""
         moved = values.reshape(len(values), self.size) @ self.rho(matrix).T
         if self.normalised:
-            moved /= np.linalg.norm(moved, axis=1, keepdims=True).clip(min=np.finfo(np.float64).tiny)
+            moved /= np.sqrt(np.einsum("ij,ij->i", moved, moved)).clip(min=1e-300)[:, None]
         return moved.reshape(values.shape)

@@ -1,18 +1,19 @@
 """The batched evaluator: f(x; z) = ρ(V) network(V⁻¹(x − t)), in chunks, so that memory stays bounded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from sinr_viewer.geometry import Latent
+from sinr_viewer.geometry import Array, Latent
+from sinr_viewer.model.bodies import Body
 from sinr_viewer.model.devices import float64_home
-from sinr_viewer.model.network import Network
+from sinr_viewer.model.network import Channel, Network, channel_columns
+from sinr_viewer.model.threads import on_all_cores
 
 # Points in a chunk. On the CPU a chunk's activations should stay in the cache; a GPU needs many to be busy.
-_CHUNK = {"cpu": 1 << 14, "mps": 1 << 17, "cuda": 1 << 19}
+_CHUNK = {"cpu": 24_576, "mps": 1 << 17, "cuda": 1 << 19}
 
 
 def evaluate(
@@ -25,41 +26,55 @@ def evaluate(
 ) -> dict[str, Tensor]:
     """The named channels at (N, d) points and (N,) times, with the dtype and on the device of `points`."""
     body, home, dim = network.on(device), float64_home(device), latent.dim
-
-    def precise(array: np.ndarray) -> Tensor:
-        return torch.tensor(array, dtype=torch.float64, device=home)
-
-    origin, shift = precise(latent.origin[:, None]), precise(network.inputs.translation[:, None])
-    from_space = precise(network.inputs.matrix[:, :dim] @ np.linalg.inv(latent.frame))
-    from_time = precise(network.inputs.matrix[:, dim:])
-    readers, results = {}, {}
-    for name in names:
-        columns, kind = network.columns[name], network.channels[name].type
-        rho = kind.rho(latent.frame)
-        matrix, offset = (
-            rho @ network.outputs.matrix[columns, columns],
-            rho @ network.outputs.translation[columns],
-        )
-        readers[name] = body.head.weight[columns], body.head.bias[columns], precise(matrix), precise(offset)
-        results[name] = torch.empty(len(points), kind.size, dtype=points.dtype, device=home)
-
+    origin, shift = (_precise(vector[:, None], home) for vector in (latent.origin, network.inputs.translation))
+    from_space = _precise(network.inputs.matrix[:, :dim] @ np.linalg.inv(latent.frame), home)
+    from_time = _precise(network.inputs.matrix[:, dim:], home)
+    reader = _reader(network, body, latent.frame, names, home)
+    columns = channel_columns({name: network.channels[name] for name in names})
+    results = {name: points.new_empty(len(points), network.channels[name].type.size, device=home) for name in names}
     source, step = points.to(home), _CHUNK[device.type]
-    for start in range(0, len(points), step):
+    times = None if times is None else times.to(home)
+
+    def fill(start: int) -> None:
         chunk = slice(start, start + step)
-        x = torch.addmm(shift, from_space, source[chunk].T.double() - origin)
+        x = torch.addmm(shift, from_space, source[chunk].T - origin)
         if times is not None:
-            x = x + from_time * times[chunk].to(home).double()
-        features = body(x if home == device else x.clamp(-1e6, 1e6).float().to(device))
-        for name, (weight, bias, matrix_, offset_) in readers.items():
-            raw = functional.linear(features, weight, bias).to(home)
-            values = functional.linear(raw.double(), matrix_, offset_)
-            channel = network.channels[name]
-            if channel.probability:
-                values = values.sigmoid()
-            if channel.type.normalised:
-                values = functional.normalize(values, dim=1, eps=1e-300)
-            results[name][chunk] = values
+            x = x + from_time * times[chunk].double()
+        values = reader(body(x if home == device else x.clamp(-1e6, 1e6).float().to(device)))
+        for name, rows in columns.items():
+            results[name][chunk] = _finished(values[rows], network.channels[name]).T
+
+    starts = range(0, len(points), step)
+    if device.type == "cpu" and not any(given is not None and given.requires_grad for given in (points, times)):
+        on_all_cores(fill, starts)
+    else:
+        for start in starts:
+            fill(start)
     return {
         name: values.view(len(points), *network.channels[name].type.shape).to(points.device)
         for name, values in results.items()
     }
+
+
+def _reader(
+    network: Network, body: Body, frame: Array, names: Sequence[str], home: torch.device
+) -> Callable[[Tensor], Tensor]:
+    """From (N, width) features to the (C, N) values of the named channels. The other channels are not computed."""
+    rows = [row for name in names for row in range(network.outputs.dim)[network.columns[name]]]
+    rho = np.zeros((len(rows), len(rows)))
+    for name, part in channel_columns({name: network.channels[name] for name in names}).items():
+        rho[part, part] = network.channels[name].type.rho(frame)
+    matrix = _precise(rho @ network.outputs.matrix[np.ix_(rows, rows)], home)
+    offset = _precise(rho @ network.outputs.translation[rows, None], home)
+    weight, bias = body.head.weight[rows], body.head.bias[rows, None]
+    return lambda features: torch.addmm(offset, matrix, torch.addmm(bias, weight, features.T).to(home).double())
+
+
+def _finished(values: Tensor, channel: Channel) -> Tensor:
+    if channel.type.normalised:
+        return values * values.square().sum(0).clamp(min=1e-300).rsqrt()
+    return values.sigmoid() if channel.probability else values
+
+
+def _precise(array: Array, home: torch.device) -> Tensor:
+    return torch.from_numpy(np.array(array)).to(home)

@@ -87,7 +87,9 @@ class Field:
     def __call__(self, points: Any, time: Any = None, *, channels: Iterable[str] | None = None) -> Any:
         """The channels at (N, d) points, at one time or at (N,) times. Tensors in give tensors out."""
         tensor = self._points(points)
-        names = list(self.channels if channels is None else [channels] if isinstance(channels, str) else channels)
+        names = list(
+            dict.fromkeys(self.channels if channels is None else [channels] if isinstance(channels, str) else channels)
+        )
         for name in names:
             if name not in self.channels:
                 raise InputError(f"{self.about.name} has no channel '{name}', only {', '.join(self.channels)}.")
@@ -131,7 +133,15 @@ def _finite_tensor(values: Any, what: str) -> Tensor:
             values = torch.from_numpy(np.require(values, np.float64, ["C", "W"]))
         except (TypeError, ValueError) as error:
             raise InputError(f"{what} must be an array of numbers.") from error
-    tensor = values if values.is_floating_point() else values.double()
-    if tensor.numel() and not torch.stack(tensor.detach().aminmax()).isfinite().all():
+    tensor = (
+        values
+        if values.dtype in (torch.float32, torch.float64)
+        else values.float()
+        if values.is_floating_point() or values.is_mps
+        else values.double()
+    )
+    if tensor.numel() and not (
+        np.isfinite(tensor.detach().numpy()).all() if tensor.is_cpu else tensor.isfinite().all()
+    ):
         raise InputError(f"{what} must be finite, not NaN or infinity.")
     return tensor

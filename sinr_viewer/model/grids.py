@@ -34,7 +34,6 @@ class FeatureGrid(nn.Module):
     """
 
     cells: Tensor
-    strides: Tensor
     corners: Tensor
     basis: Tensor
     row_of_node: Tensor | None
@@ -51,9 +50,14 @@ class FeatureGrid(nn.Module):
         # With `basis`, one matrix product turns the monomials 1, x, y, xy, … into the corners' weights.
         self.register_buffer("basis", torch.from_numpy(basis).float(), persistent=False)
         self.register_buffer("corners", torch.from_numpy(corners).int(), persistent=False)
-        self.register_buffer("strides", torch.from_numpy(np.array(strides)).int()[:, None], persistent=False)
+        self.strides = strides[:-1]
         self.register_buffer("cells", torch.from_numpy(np.array(cells)).float()[:, None], persistent=False)
-        row_of_node = None if active is None else active.flatten().cumsum(0, dtype=torch.int32) * active.flatten()
+        row_of_node = None
+        if active is not None:
+            # NumPy asks the system for large pages, which makes scattered look-ups quicker.
+            flags = active.flatten().cpu().numpy()
+            row_of_node = torch.from_numpy(np.zeros(len(flags), np.int32))
+            row_of_node.numpy()[flags] = np.arange(1, flags.sum() + 1)
         self.register_buffer("row_of_node", row_of_node, persistent=False)
         # Row 0 of a sparse table is shared by all of the inactive nodes.
         rows = math.prod(self.shape) if active is None else int(active.sum()) + 1
@@ -63,16 +67,30 @@ class FeatureGrid(nn.Module):
         """(k, N) coordinates in [0, 1) -> (N, features)."""
         scaled = x * self.cells
         cell = scaled.detach().int()
-        monomials = torch.ones_like(x[:1], dtype=torch.float32)
-        for fraction in scaled.frac().float():
-            monomials = torch.cat([monomials, monomials * fraction])
-        weights = monomials.T @ self.basis
-        rows = (cell * self.strides).sum(0, dtype=torch.int32)[:, None] + self.corners
+        node = cell[-1]
+        for index, stride in zip(cell[:-1], self.strides, strict=True):
+            node = node.add(index, alpha=stride)
+        rows = node[:, None] + self.corners
         if self.row_of_node is not None:
             rows = self.row_of_node.index_select(0, rows.flatten()).view(rows.shape)
+        weights = _monomials(scaled.frac().float()).T @ self.basis
         if weights.requires_grad or not x.is_cpu:
             return (self.table[rows] * weights[..., None]).sum(1)
-        return _Blend.apply(self.table, rows, weights)
+        if self.table.requires_grad:
+            return _Blend.apply(self.table, rows, weights)
+        return functional.embedding_bag(rows, self.table, per_sample_weights=weights, mode="sum")
+
+
+def _monomials(fractions: Tensor) -> Tensor:
+    """The rows 1, x, y, xy, z, … of (k, N) fractions."""
+    monomials = fractions.new_ones(2 ** len(fractions), fractions.shape[1])
+    for axis, fraction in enumerate(fractions):
+        known = monomials[: 2**axis]
+        if fractions.requires_grad:
+            monomials = torch.cat([known, known * fraction])
+        else:
+            torch.mul(known, fraction, out=monomials[2**axis : 2 ** (axis + 1)])
+    return monomials
 
 
 class Warp(nn.Module):

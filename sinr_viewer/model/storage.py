@@ -135,7 +135,7 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.devi
 def _decode_body(stored: dict[str, Any], arrays: dict[str, Array]) -> Body:
     settings = dict(stored["settings"])
     weights = {
-        name.removeprefix("field/"): torch.tensor(array, dtype=torch.float32)
+        name.removeprefix("field/"): torch.from_numpy(array.astype(np.float32))
         for name, array in arrays.items()
         if name.startswith("field/")
     }

@@ -23,6 +23,12 @@ class Support:
         """From the unit box to the world."""
         return latent.to_world @ self.box
 
+    def random_points(self, latent: Latent, count: int, seed: int = 0) -> Array:
+        """(count, d) points of the support, in the world."""
+        rng = np.random.default_rng(seed)
+        cells = np.stack(np.unravel_index(rng.choice(np.flatnonzero(self.mask), count), self.mask.shape), axis=1)
+        return self.placed(latent) @ ((cells + rng.random(cells.shape)) / self.mask.shape)
+
     def covers(self, points: Array, latent: Latent) -> Array:
         to_box = self.box.inverse()
         unit = (points - latent.origin) @ (to_box.matrix @ np.linalg.inv(latent.frame)).T + to_box.translation

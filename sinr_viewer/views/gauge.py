@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sinr_viewer.geometry import Array
-from sinr_viewer.measure.equivariance import points_in_support
 from sinr_viewer.model import FieldLike
 
 
@@ -25,7 +24,7 @@ class Gauge:
 
     @classmethod
     def of(cls, field: FieldLike) -> Gauge:
-        points, span = points_in_support(field, 6000), field.about.time_range
+        points, span = field.support.random_points(field.latent, 6000), field.about.time_range
         values = field(points, np.linspace(*span, len(points)) if span else None)
         radius = float(np.linalg.norm(field.box.sides)) / 2
         ranges = {

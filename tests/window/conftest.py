@@ -7,6 +7,7 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtWidgets import QApplication, QSlider, QWidget
 
 from sinr_viewer.scene import Item
+from tests.window.pixels import middle
 
 
 class Window:
@@ -34,7 +35,7 @@ class Window:
 
     def settled(self):
         self.qtbot.wait(20)
-        self.qtbot.waitUntil(lambda: not self.stage.busy, timeout=60_000)
+        self.qtbot.waitUntil(lambda: not self.stage.busy, timeout=30_000)
         return self.pixels()
 
     def moving(self):
@@ -44,10 +45,7 @@ class Window:
         return self.pixels()
 
     def pixels(self):
-        """The middle of the canvas, whose size follows the layer controls beside it."""
-        whole = np.array(self.viewer.screenshot(flash=False))[..., :3].astype(int)
-        top, left = (np.array(whole.shape[:2]) - 480) // 2
-        return whole[top : top + 480, left : left + 480]
+        return middle(np.array(self.viewer.screenshot(flash=False))[..., :3].astype(int))
 
     def drag(self, name, share):
         """Drag a slider's handle with the mouse, from the middle to this share of its length."""

@@ -14,10 +14,10 @@ def centre(mask):
     return np.array([column, -row])
 
 
-def square(pixels):
-    side = min(pixels.shape[:2])
-    top, left = (np.array(pixels.shape[:2]) - side) // 2
-    return pixels[top : top + side, left : left + side]
+def middle(pixels):
+    """The canvas's size follows the layer controls beside it, so tests look at its middle."""
+    top, left = (np.array(pixels.shape[:2]) - 480) // 2
+    return pixels[top : top + 480, left : left + 480]
 
 
 def unlike(one, other, blur=1):

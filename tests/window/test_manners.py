@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from tests.fields import patch
 from tests.test_storage import BAD_FILES
-from tests.window.pixels import centre, lit, unlike
+from tests.window.pixels import centre, lit, middle, unlike
 
 
 def test_the_users_layers_are_left_alone_when_the_field_changes(window):
@@ -123,7 +123,7 @@ def test_a_typed_value_is_exact_and_a_bad_one_gets_one_message(window, messages)
 @pytest.mark.parametrize("name", ["bunny", "motorcycle"])
 def test_a_screenshot_has_the_size_asked_for_and_shows_the_canvas(window, messages, name, tmp_path, monkeypatch):
     before = window.open(name)
-    width, height = 3 * before.shape[1], 3 * before.shape[0]
+    height, width = (3 * side for side in window.viewer.canvas.size)
     window["screenshot_width"].setValue(width)
     window["screenshot_height"].setValue(height)
     for path in (tmp_path / "shot.png", tmp_path / "no" / "shot.png"):
@@ -132,6 +132,6 @@ def test_a_screenshot_has_the_size_asked_for_and_shows_the_canvas(window, messag
     assert ["cannot be written" in message for message in messages] == [False, True]
     shot = Image.open(tmp_path / "shot.png")
     assert shot.size == (width, height)
-    assert unlike(np.asarray(shot.reduce(3)), before, blur=2) < 0.12
-    assert window.settled().shape == before.shape
+    assert unlike(middle(np.asarray(shot.reduce(3))), before, blur=2) < 0.12
+    window.settled()
     assert unlike(window.pixels(), before) < 0.02

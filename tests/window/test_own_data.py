@@ -24,13 +24,13 @@ def test_a_file_is_described_fitted_steered_meanwhile_stopped_and_exported(windo
     assert "2,856 triangles" in window["summary"].text()
     window["seconds"].setValue(600)
     window["fit"].click()
-    window.qtbot.waitUntil(lambda: window.stage.item is not None, timeout=60_000)
+    window.qtbot.waitUntil(lambda: window.stage.item is not None, timeout=30_000)
     first = window.stage.item.field
     window["move_x"].setValue(1)
-    window.qtbot.waitUntil(lambda: window.stage.item.field is not first, timeout=60_000)
-    window.qtbot.waitUntil(lambda: len(fitter.curve.lines[0][2]) > 8, timeout=60_000)
+    window.qtbot.waitUntil(lambda: window.stage.item.field is not first, timeout=30_000)
+    window.qtbot.waitUntil(lambda: len(fitter.curve.lines[0][2]) > 8, timeout=30_000)
     window["stop"].click()
-    window.qtbot.waitUntil(window["fit"].isEnabled, timeout=60_000)
+    window.qtbot.waitUntil(window["fit"].isEnabled, timeout=30_000)
     assert "stopped early" in window["result"].text()
     assert centre(lit(window.settled()))[0] > 30
     assert window.stage.shelf.unsaved(window.stage.scene) == ["helix.stl"]
@@ -39,7 +39,7 @@ def test_a_file_is_described_fitted_steered_meanwhile_stopped_and_exported(windo
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(tmp_path / name), ""))
         window["export_resolution"].setValue(48)
         window[control].click()
-        window.qtbot.waitUntil((tmp_path / name).exists, timeout=60_000)
+        window.qtbot.waitUntil((tmp_path / name).exists, timeout=30_000)
     assert trimesh.load_mesh(tmp_path / "posed.ply").bounds[:, 0] == pytest.approx([-0.25, 2.25], abs=0.1)
     assert sv.load(tmp_path / "helix.sinr").about.fit["stopped"]
     assert window.stage.shelf.unsaved(window.stage.scene) == []
@@ -56,18 +56,18 @@ def test_a_fit_lies_on_the_layer_that_it_came_from(window, fitter):
     rows, columns = np.mgrid[:30, :40]
     blob = np.exp(-((rows - 8) ** 2 + (columns - 30) ** 2) / 20)
     layer = window.viewer.add_image(blob, name="mine", scale=(2, 3), translate=(100, -50), colormap="viridis")
-    window["layer"].setCurrentText("mine")
+    window["source_layer"].setCurrentText("mine")
     window.qtbot.waitUntil(window["fit"].isEnabled, timeout=20_000)
     window["seconds"].setValue(3)
     window["fit"].click()
-    window.qtbot.waitUntil(lambda: bool(window["result"].text()), timeout=60_000)
+    window.qtbot.waitUntil(lambda: bool(window["result"].text()), timeout=30_000)
     window["z_shown"].setChecked(False)
     layer.visible = False
     fitted = window.settled()
     for other in window.viewer.layers:
         other.visible = not other.visible
     assert unlike(window.settled(), fitted, blur=4) < 0.1
-    assert window["layer"].count() == 2
+    assert window["source_layer"].count() == 2
 
 
 def test_each_kind_of_layer_is_read_with_its_scale_and_position(window):
@@ -91,7 +91,7 @@ def test_each_kind_of_layer_is_read_with_its_scale_and_position(window):
 def test_the_truth_the_prediction_and_the_error_steer_together(window, name, data):
     window.open(name, z=False)
     window["compare"].setCurrentText("side by side")
-    window.qtbot.waitUntil(lambda: bool(window.stage.item.panels), timeout=60_000)
+    window.qtbot.waitUntil(lambda: bool(window.stage.item.panels), timeout=30_000)
     window.viewer.scene.camera.zoom *= 0.8
     before = window.settled()
     window["rotate_z"].setValue(60)

@@ -7,17 +7,21 @@ from scipy import ndimage
 
 import sinr_viewer as sv
 from tests.fields import demo, helix, patch
-from tests.window.pixels import centre, lit, square, unlike
+from tests.window.pixels import centre, lit, unlike
 
 
 @pytest.mark.parametrize("name", sv.DEMOS)
 def test_the_picture_follows_the_sliders_at_once_and_settles_without_a_jump(window, name):
     rest = window.open(name)
-    shape = (lambda pixels: square(lit(pixels))) if name == "bunny" else (lambda pixels: square(pixels.sum(axis=2)))
+
+    def shape(pixels):
+        """Light and flow colours do not turn with a field, so for those it is the outline that is compared."""
+        return ndimage.gaussian_filter(
+            (lit(pixels) if name in ("bunny", "dimetrodon") else pixels.sum(axis=2)) * 1.0, 1.5
+        )
+
     window["rotate_z"].setValue(90)
     moving, settled = window.moving(), window.settled()
-    if name == "dimetrodon":  # The flow colouring changes its hues as it turns.
-        shape = lambda pixels: square(lit(pixels))  # noqa: E731
     assert unlike(shape(settled), np.rot90(shape(rest))) < 0.15 < unlike(shape(settled), shape(rest))
     assert unlike(moving, settled) < 0.1
     window["reset"].click()
