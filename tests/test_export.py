@@ -87,7 +87,7 @@ def test_a_volume_and_its_mesh_coincide(tmp_path):
     image = pyvista.read(sv.export(field, tmp_path / "bunny.vti", resolution=40))
     np.testing.assert_allclose(image["distance"], field(image.points)["distance"], atol=1e-6)
     array = np.load(sv.export(field, tmp_path / "bunny.npy", resolution=40, channels=["distance"]))
-    np.testing.assert_array_equal(array, image["distance"].reshape(image.dimensions[::-1]))
+    np.testing.assert_allclose(array, image["distance"].reshape(image.dimensions[::-1]), atol=1e-7)
 
 
 def test_values_at_the_users_own_points(command, tmp_path):

@@ -177,7 +177,7 @@ def _lattice_lines(x: Array, data: Samples) -> list[list[float]]:
 
 
 def _is_uneven(planes: list[float]) -> bool:
-    return bool(planes) and np.ptp(np.diff(planes)) > 0.05 / len(planes)
+    return bool(planes and np.ptp(np.diff(planes)) > 0.05 / len(planes))
 
 
 class PaperValues(ValueLesson):

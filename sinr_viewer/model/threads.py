@@ -15,7 +15,8 @@ import torch
 _MOST_THREADS = 8  # More would only wait for the interpreter.
 _local = threading.local()
 
-Piece, Result = TypeVar("Piece"), TypeVar("Result")
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 
 
 def on_all_cores(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
