@@ -76,9 +76,20 @@ def channels(table, bunny):
     )
 
 
+def on_gpu(table, bunny):
+    if bunny.device.type == "cpu":
+        return
+    steered = sv.Transform.rotate_degrees(10, 20, 30) @ bunny
+    ours, theirs = side_by_side(*(lambda field=field: sv.surface(field, 256) for field in (steered, steered.to("cpu"))))
+    cells = f"{ours * 1e3:.0f} ms", f"{theirs * 1e3:.0f} ms", f"{theirs / ours:.1f} × faster"
+    table.row("the steered bunny's mesh at 256³", "the CPU", *cells, "≤ 33 ms on an H100")
+
+
+PARTS = (flops, channels, on_gpu)
+
 if __name__ == "__main__":
     demo = sv.load("bunny", device=(sys.argv[1:] or [None])[0])
     print(describe_device(demo.device))
     rows = Table(*COLUMNS)
-    flops(rows, demo)
-    channels(rows, demo)
+    for part in PARTS:
+        part(rows, demo)

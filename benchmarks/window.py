@@ -27,6 +27,9 @@ class Window:
         self.viewer.open_sample("sinr-viewer", demo)
         self.settle()
 
+    def close(self):
+        self.viewer.close()
+
     def idle(self, milliseconds):
         loop = QEventLoop()
         QTimer.singleShot(milliseconds, loop.quit)

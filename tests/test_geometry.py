@@ -94,7 +94,9 @@ def test_a_bad_transform_is_refused(matrix, translation, cause):
 def test_a_pose_mirrors_then_scales_then_turns_about_the_origin_then_moves():
     bunny = demo("bunny")
     g = Pose(rotate=(0, 0, 90), scale=2, move=(0, 0, 5), mirror=True).transform(bunny)
-    np.testing.assert_allclose(g @ (bunny.latent.origin + np.array([1, 0, 0])) - bunny.latent.origin, [0, -2, 5], atol=1e-12)
+    np.testing.assert_allclose(
+        g @ (bunny.latent.origin + np.array([1, 0, 0])) - bunny.latent.origin, [0, -2, 5], atol=1e-12
+    )
 
 
 @pytest.mark.parametrize(("name", "up"), [("flow", [0, 1]), ("dimetrodon", [0, -1])])

@@ -19,7 +19,7 @@ class Meter:
 
     @property
     def frames_per_second(self) -> float:
-        return 1 / statistics.median(self._frames) if self._frames else 0.0
+        return 1 / statistics.median(self._frames) if len(self._frames) > 2 else 0.0
 
     def ticked(self, began: float, faces: int) -> None:
         """A tick that began at this time has left a frame with so many faces to draw."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from magicgui import widgets
 from napari.utils.notifications import show_info
-from qtpy.QtWidgets import QFileDialog, QWidget
+from qtpy.QtWidgets import QFileDialog, QSpinBox, QWidget
 
 from napari_sinr.controls import ask_where, button, form, row, spin_box
 from napari_sinr.lazy_image import add_lazy_image
@@ -33,8 +33,8 @@ class SavePanel(QWidget):
         self._stage, self.worker = stage, Worker(stage)
         self._width = spin_box("screenshot_width", 1600, (16, LARGEST_SIDE), "The width, in pixels.")
         self._height = spin_box("screenshot_height", 1200, (16, LARGEST_SIDE), "The height, in pixels.")
-        self._resolution = spin_box("export_resolution", 0, (0, 1 << 20), "Cells along the longest side.")
-        self._resolution.native.setSpecialValueText("usual")
+        self._resolution = QSpinBox(objectName="export_resolution", maximum=1 << 20, specialValueText="usual cells")
+        self._resolution.setToolTip("Cells along the longest side.")
         self._solid = widgets.CheckBox(text="solid", tooltip="Close a mesh's holes, and make it watertight.")
         self._solid.native.setObjectName("solid")
         self._writers = [
@@ -44,7 +44,7 @@ class SavePanel(QWidget):
         rows = form(self)
         shoot = button("Screenshot…", "Save the canvas as a PNG of this size.", self._screenshot)
         rows.addRow(shoot, row(self._width.native, self._height.native))
-        rows.addRow(self._writers[0], row(self._resolution.native, self._solid.native))
+        rows.addRow(self._writers[0], row(self._resolution, self._solid.native))
         lazy = button("Lazy image", "Add the field as a multiscale image, evaluated where you look.", self._add_lazy)
         rows.addRow(button("Save field…", "Write a .sinr file.", self._save), row(self._writers[1], lazy))
 
@@ -70,7 +70,7 @@ class SavePanel(QWidget):
     def _export(self) -> None:
         item, suffixes = self._item(), suffixes_for(self._item().field)
         if path := ask_where(self, item.name, suffixes):
-            self._write(item, path, resolution=self._resolution.value or None, solid=self._solid.value)
+            self._write(item, path, resolution=self._resolution.value() or None, solid=self._solid.value)
 
     def _export_points(self) -> None:
         item, points = self._item(), QFileDialog.getOpenFileName(self, "Choose a file of points")[0]
@@ -94,4 +94,4 @@ class SavePanel(QWidget):
             widget.setEnabled(True)
 
     def _add_lazy(self) -> None:
-        add_lazy_image(self._stage, self._item(), self._resolution.value or None)
+        add_lazy_image(self._stage, self._item(), self._resolution.value() or None)

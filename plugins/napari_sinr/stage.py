@@ -71,6 +71,7 @@ class Stage(QObject):
         self._ours = self._fresh = self._closed = False
         self._connections = [
             (viewer.layers.events.inserted, lambda event: self._adopt(event.value)),
+            (viewer.layers.events.removing, self._on_removing),
             (viewer.layers.events.removed, self._on_removed),
             (viewer.scene.camera.events, self._on_camera),
             (viewer.canvas.events.size, self._on_resize),
@@ -158,7 +159,8 @@ class Stage(QObject):
         """Time this window's frames, and stop all work when it closes."""
         if self.window is None and not self._closed:
             self.window = window
-            window.findChild(QOpenGLWidget).frameSwapped.connect(self.meter.frame_shown)
+            self._canvas = window.findChild(QOpenGLWidget)
+            self._canvas.frameSwapped.connect(self.meter.frame_shown)
             CloseGuard(self, window, lambda: self.shelf.unsaved(self.scene), self.close)
 
     def close(self) -> None:
@@ -232,6 +234,11 @@ class Stage(QObject):
             scene, drawing = layer.metadata.pop(_MARK)
             self.show(scene)
             self.rack.adopt(layer, drawing, self.axes)
+
+    def _on_removing(self, _: object) -> None:
+        """napari frees a layer's buffers in whichever OpenGL context is current. In the window's own, Qt crashes."""
+        if self.window is not None:
+            self._canvas.makeCurrent()
 
     def _on_removed(self, event: Any) -> None:
         """Deleting a layer switches its view off. Deleting the last one closes the scene."""

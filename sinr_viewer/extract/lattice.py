@@ -13,6 +13,9 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Transform
 
 
+_ALWAYS_FITS = 3e8  # Bytes. Ordinary sizes then need no psutil, which a bare GPU server may lack.
+
+
 @dataclass(frozen=True)
 class Lattice:
     """`shape` points along x, y(, z); `placement` takes a point's index to the world."""
@@ -50,9 +53,11 @@ def require_resolution(resolution: int) -> None:
 
 def require_room(resolution: int, needs: Callable[[int], float]) -> None:
     """Refuse a resolution that is no count, or for which `needs` gives more bytes than are free."""
+    require_resolution(resolution)
+    if resolution <= 2**20 and needs(int(resolution)) < _ALWAYS_FITS:
+        return
     import psutil
 
-    require_resolution(resolution)
     free = psutil.virtual_memory().available
     low, high = 2, min(int(resolution), 1 << 20)
     if high == resolution and needs(high) <= free:

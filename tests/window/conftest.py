@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QPoint, Qt
-from qtpy.QtWidgets import QApplication, QSlider, QWidget
+from qtpy.QtWidgets import QApplication, QOpenGLWidget, QSlider, QWidget
 
 from sinr_viewer.scene import Item
 from tests.window.pixels import middle
@@ -16,6 +16,8 @@ class Window:
         viewer.window.resize(1260, 535)
         self.open_dock()
         self.stage = self.dock.stage
+        # Or its size would follow the layer controls beside it.
+        self.dock.window().findChild(QOpenGLWidget).setFixedSize(560, 500)
 
     def open_dock(self):
         self.dock = self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]

@@ -15,7 +15,7 @@ def centre(mask):
 
 
 def middle(pixels):
-    """The canvas's size follows the layer controls beside it, so tests look at its middle."""
+    """A square, which can be turned and compared with itself."""
     top, left = (np.array(pixels.shape[:2]) - 480) // 2
     return pixels[top : top + 480, left : left + 480]
 

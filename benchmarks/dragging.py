@@ -1,0 +1,103 @@
+"""The window: frames during a drag, and stalls of the event loop. It needs a display."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pyvista
+from evaluator import COLUMNS
+from qtpy.QtCore import Qt, QTimer
+from table import Table
+from timing import timed
+from window import Window
+
+import sinr_viewer as sv
+
+
+def compare(table, work, against, ours, theirs, target):
+    table.row(work, against, f"{ours * 1e3:.0f} ms", f"{theirs * 1e3:.0f} ms", f"{ours / theirs:.2f} ×", target)
+
+
+def drags(table, window):
+    for demo in sv.DEMOS:
+        window.open(demo)
+        compare(table, f"a drag's frame: {demo}", "only the camera moving", *window.drag_and_camera(), "≤ 1.25 ×")
+
+
+def peer(table, window):
+    window.open("bunny")
+    mesh, (height, width) = sv.surface(sv.load("bunny"), 128), window.viewer.canvas.size
+    ours = window.drag_and_camera(rounds=5)[0]
+    plotter = pyvista.Plotter(off_screen=True, window_size=(width, height))
+    plotter.disable_anti_aliasing()
+    actor = plotter.add_mesh(pyvista.PolyData.from_regular_faces(mesh.vertices, mesh.faces), smooth_shading=True)
+    plotter.view_xy()
+    plotter.show(auto_close=False)
+
+    def frame(degrees):
+        actor.user_matrix = sv.Transform.rotate_degrees(0, 0, degrees).about(mesh.vertices.mean(axis=0)).homogeneous()
+        plotter.render_window.Render()
+        plotter.render_window.WaitForCompletion()
+
+    theirs = np.median([timed(lambda degrees=degrees: frame(degrees)) for degrees in range(0, 80, 2)])
+    plotter.close()
+    compare(table, "a drag's frame: bunny", "PyVista, with a new actor matrix", ours, theirs, "aim: ≤ 1 ×")
+
+
+def longest_stall(window, work):
+    """The longest time between two beats of a 1 ms timer, while `work` runs the event loop."""
+    beats, timer = [time.perf_counter()], QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+    timer.start()
+    work()
+    timer.stop()
+    return float(np.diff(beats).max())
+
+
+def stalls(table, window):
+    def drag():
+        slider, hand = window.control("rotate_z").slider, QTimer(interval=8)
+        hand.timeout.connect(lambda: setattr(slider, "value", (slider.value + 3) % slider.max))
+        hand.start()
+        window.idle(3000)
+        hand.stop()
+
+    def camera():
+        return np.median([window.camera_frame() for _ in range(12)])
+
+    for demo in sv.DEMOS:
+        window.open(demo)
+        floor = camera()
+        window.settle()
+        stall = max(longest_stall(window, drag), longest_stall(window, window.settle))
+        compare(table, f"the longest stall in a drag and a settle: {demo}", "a camera frame", stall, floor, "≤ 3 ×")
+
+    if not (path := Path(os.environ.get("SINR_DATA", ".")) / "meshes/bun_zipper.ply").exists():
+        print("The stall during a fit needs SINR_DATA.", file=sys.stderr)
+        return
+    window.open("bunny")
+    fitter = window.viewer.window.add_plugin_dock_widget("sinr-viewer", "Fit")[1]
+    fitter.seconds.value = 15
+    window.settle()
+
+    def fit():
+        fitter.open_files([path])
+        for start in (fitter.start.click, window.settle):
+            while fitter.worker.busy:
+                window.idle(50)
+            start()
+
+    stall = longest_stall(window, fit)
+    compare(table, "the longest stall while the bunny is read and fitted", "a camera frame", stall, camera(), "≤ 3 ×")
+
+
+PARTS = (drags, peer, stalls)
+
+if __name__ == "__main__":
+    rows, opened = Table(*COLUMNS), Window()
+    for part in PARTS:
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part(rows, opened)
+    opened.close()

@@ -1,0 +1,35 @@
+"""Whether long use leaves memory, threads and layers flat. It needs a display, and takes a few minutes."""
+
+import gc
+from itertools import cycle
+
+import psutil
+from qtpy.QtWidgets import QApplication
+from table import Table
+from window import Window
+
+import sinr_viewer as sv
+
+
+def use(window, demos, changes, ticks):
+    for _ in range(changes):
+        window.control("field").setCurrentText(next(demos))
+        slider = window.control("rotate_z").slider
+        for tick in range(ticks):
+            slider.value = (slider.value + 7) % slider.max
+            window.stage.tick()
+            if tick % 10 == 0:
+                QApplication.processEvents()
+        window.settle()
+
+
+if __name__ == "__main__":
+    opened, order, process = Window(), cycle(sv.DEMOS), psutil.Process()
+    table = Table("changes of demo", "slider ticks", "memory, MB", "threads", "layers")
+    use(opened, order, 8, 100)  # Libraries load, and the allocator finds its level.
+    for done in range(0, 101, 20):
+        use(opened, order, 20 * bool(done), 100)
+        gc.collect()
+        memory = f"{process.memory_info().rss / 1e6:.0f}"
+        table.row(done, f"{100 * done:,}", memory, process.num_threads(), len(opened.viewer.layers))
+    opened.close()
