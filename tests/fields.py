@@ -4,6 +4,7 @@ import dataclasses
 from functools import cache
 
 import numpy as np
+import torch
 import trimesh
 
 import sinr_viewer as sv
@@ -64,3 +65,16 @@ class Unsteered:
 
     def __rmatmul__(self, g):
         return self
+
+
+class Swirl(torch.nn.Module):
+    """A rigid rotation about z's origin, from its first vector towards its second. It is steerable if `honest`."""
+
+    def __init__(self, honest=True):
+        super().__init__()
+        self.honest = honest
+
+    def forward(self, x, z):
+        local = torch.linalg.solve(z.frame, (x - z.origin).T).T
+        turned = torch.stack([-local[:, 1], local[:, 0]], dim=1)
+        return turned @ z.frame.T if self.honest else turned

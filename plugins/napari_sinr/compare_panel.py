@@ -29,7 +29,7 @@ class ComparePanel(QWidget):
         self.destroyed.connect(partial(Worker.close, self.worker))
         self.choice = widgets.ComboBox(choices=COMPARISONS, tooltip="All of them steer together.")
         self.choice.native.setObjectName("compare")
-        self.choice.changed.connect(lambda: self._compare(_own_data))
+        self.choice.changed.connect(lambda: self._compare(lambda _: None))
         files = button("Data…", "Choose the files to compare with.", self._browse)
         self._download = button("Download", "Fetch this demo's original data from its makers.", self._fetch)
         self._note = label("trust")
@@ -47,7 +47,7 @@ class ComparePanel(QWidget):
     def _fetch(self) -> None:
         self._compare(lambda item: demo_data(demo_of(item.field.about), download=True), at_least="side by side")
 
-    def _compare(self, find: Callable[[Item], Dataset], at_least: str = COMPARISONS[0]) -> None:
+    def _compare(self, find: Callable[[Item], Dataset | None], at_least: str = COMPARISONS[0]) -> None:
         item, show = self._stage.item, at_least if self.choice.value == COMPARISONS[0] else self.choice.value
         if item is None:
             return
@@ -56,7 +56,7 @@ class ComparePanel(QWidget):
             self._apply(replace(item, panels=()))
             return
         self._note.setText("Reading the data…")
-        self.worker.submit(lambda _: compared(replace(item, data=(data := find(item))), data, show), self._on_compared)
+        self.worker.submit(lambda _: compared(item, show, find(item)), self._on_compared)
 
     def _on_compared(self, future: Future[Item]) -> None:
         self._field = None
@@ -76,19 +76,9 @@ class ComparePanel(QWidget):
         item = self._stage.item
         if (state := item and (item.field, item.panels)) == self._field and state is not None:
             return
-        self._field, titles = state, [panel.title for panel in item.panels] if item else []
+        self._field = state
         with self.choice.changed.blocked():
-            self.choice.value = (
-                COMPARISONS[0]
-                if "truth" not in titles and "error" not in titles
-                else COMPARISONS[3]
-                if titles[1:]
-                else titles[0]
-            )
+            self.choice.value = item.comparison if item and item.comparison in COMPARISONS else COMPARISONS[0]
         demo = item.field.about.fit.get("demo") if item else None
         self._download.setVisible(demo in ORIGINALS and find_originals(str(demo)) is None)
         self._note.setText(describe_fit(item.field.about.fit) if item else "")
-
-
-def _own_data(item: Item) -> Dataset:
-    return item.data or demo_data(demo_of(item.field.about))

@@ -14,9 +14,11 @@ Line = tuple[str, str, Sequence[tuple[float, float]]]
 class Curves(QWidget):
     """Lines over a fixed `span` of x, on a logarithmic y axis that covers whole decades."""
 
-    def __init__(self, name: str, tip: str) -> None:
+    def __init__(self, name: str, tip: str, *, rows: int = 2) -> None:
+        """There are `rows` for the lines' names."""
         super().__init__(objectName=name, toolTip=tip)
-        self.setFixedHeight(150)
+        self._rows = rows
+        self.setFixedHeight(130 + rows * self.fontMetrics().height())
         self.lines: list[Line] = []
         self._span, self._unit = (0.0, 1.0), ""
 
@@ -29,7 +31,7 @@ class Curves(QWidget):
             return
         painter, ink, row = QPainter(self), self.palette().text().color(), self.fontMetrics().height()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        area = QRectF(48, row + 6, self.width() - 56, self.height() - 2 * row - 10)
+        area = QRectF(48, self._rows * row + 8, self.width() - 56, self.height() - (self._rows + 1) * row - 12)
         curves = [np.array([(x, np.log10(max(y, 1e-30))) for x, y in points]) for _, _, points in self.lines]
         low = np.floor(min(curve[:, 1].min() for curve in curves))
         high = max(np.ceil(max(curve[:, 1].max() for curve in curves)), low + 1)
@@ -47,9 +49,7 @@ class Curves(QWidget):
         under = QRectF(area.left(), area.bottom() + 4, area.width(), row)
         painter.drawText(under, Qt.AlignmentFlag.AlignLeft, f"{self._span[0]:g}")
         painter.drawText(under, Qt.AlignmentFlag.AlignRight, f"{self._span[1]:g}{self._unit}")
-        start = 2
-        for (name, colour, _), curve in zip(self.lines, curves, strict=True):
+        for index, ((name, colour, _), curve) in enumerate(zip(self.lines, curves, strict=True)):
             painter.setPen(QPen(QColor(colour), 2))
             painter.drawPolyline(QPolygonF([place(*point) for point in curve]))
-            painter.drawText(start, row - 4, name)
-            start += self.fontMetrics().horizontalAdvance(name) + 14
+            painter.drawText(2, (index + 1) * row - 4, name)

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.scene import Item, Scene
+from sinr_viewer.scene import Scene
 
 
-def launch(items: Sequence[Item]) -> None:
-    """Show the first item, with the others in the chooser, until the window is closed."""
+def launch(scenes: Sequence[Scene]) -> None:
+    """Show the first scene, with the others in the chooser, until the window is closed."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         raise InputError("There is no display to open a window on. 'sinr-viewer render' writes pictures without one.")
     try:
@@ -20,9 +20,9 @@ def launch(items: Sequence[Item]) -> None:
 
     viewer = napari.Viewer(title="sinr-viewer", show=False)
     dock = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
-    for item in items[1:]:
-        dock.stage.shelf.keep(Scene((item,)))
-    dock.stage.device = str(items[0].field.device)
+    for scene in scenes[1:]:
+        dock.stage.shelf.keep(scene)
+    dock.stage.device = str(scenes[0].item.field.device)
     viewer.show()
-    dock.stage.show(items[0])
+    dock.stage.show(scenes[0])
     napari.run()

@@ -10,8 +10,8 @@ import numpy as np
 
 from napari_sinr.axes import Axes
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.views import Arrows, Drawable, Labels, Raster, Shell, Volume
-from sinr_viewer.views.glyphs import arrow_mesh
+from sinr_viewer.views import Arrows, Drawable, Labels, Lines, Raster, Shell, Volume
+from sinr_viewer.views.glyphs import mesh_of
 
 _SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
 
@@ -39,8 +39,8 @@ def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
     """A mesh that is `redrawn` at every tick is shaded flat, which needs no normals."""
     there = axes.to_napari
     style: dict[str, Any]
-    if isinstance(drawable, Arrows):
-        drawable = arrow_mesh(drawable)
+    if isinstance(drawable, Arrows | Lines):
+        drawable = mesh_of(drawable)
     if isinstance(drawable, Shell):
         lit, smooth = there.dim == 3, drawable.normals is not None and not redrawn
         style = {
@@ -50,7 +50,7 @@ def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
         colours = {"vertex_colors": drawable.rgba().astype(np.float32)}
         return _mesh(there @ drawable.vertices, drawable.faces, colours, style)
     if isinstance(drawable, Labels):
-        text = {"string": {"array": list(drawable.texts)}, "size": 13, "color": "#a8adb5", "anchor": "center"}
+        text = {"string": {"array": list(drawable.texts)}, "size": 11, "color": "#c8ccd2", "anchor": "center"}
         style = {"size": 0, "border_width": 0, "blending": "translucent_no_depth"}
         return Content("points", there @ drawable.places, {"text": text}, Transform.identity(there.dim), style)
     if isinstance(drawable, Volume):

@@ -8,8 +8,11 @@ contributions:
     - id: sinr-viewer.fit
       title: Fit a neural field to data
       python_name: napari_sinr.fit_dock:FitDock
+    - id: sinr-viewer.inspect
+      title: Inspect a field's equivariance
+      python_name: napari_sinr.inspect_dock:InspectDock
     - id: sinr-viewer.read
-      title: Open a .sinr file
+      title: Open a .sinr file or a scene
       python_name: napari_sinr.opening:get_reader
     - id: sinr-viewer.bunny
       title: Open the bunny
@@ -30,9 +33,13 @@ contributions:
       display_name: Fit
       default_dock_area: left
       tabify: true
+    - command: sinr-viewer.inspect
+      display_name: Inspect
+      default_dock_area: left
+      tabify: true
   readers:
     - command: sinr-viewer.read
-      filename_patterns: ["*.sinr"]
+      filename_patterns: ["*.sinr", "*.scene.json"]
       accepts_directories: false
   sample_data:
     - key: bunny

@@ -9,23 +9,22 @@ LayerData = tuple[Any, ...]
 
 def get_reader(path: str | list[str]) -> Callable[[Any], list[LayerData]] | None:
     first = path[0] if isinstance(path, list) else path
-    return _read if str(first).lower().endswith(".sinr") else None
+    return _read if str(first).lower().endswith((".sinr", ".scene.json")) else None
 
 
 def _read(source: str | list[str]) -> list[LayerData]:
     import napari
     from napari.utils.notifications import show_error
 
-    from napari_sinr.stage import first_layer, stage_of
+    from napari_sinr.first_layer import first_layer
+    from napari_sinr.stage import stage_of
     from sinr_viewer.errors import InputError
-    from sinr_viewer.scene import Scene, open_item
+    from sinr_viewer.scene import open_scene
 
     viewer = napari.current_viewer()
     stage = None if viewer is None else stage_of(viewer)
     try:
-        return [
-            first_layer(Scene((open_item(source[0] if isinstance(source, list) else source, stage and stage.device),)))
-        ]
+        return [first_layer(open_scene(source[0] if isinstance(source, list) else source, stage and stage.device))]
     except InputError as error:
         if stage is None:
             raise

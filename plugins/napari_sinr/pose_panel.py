@@ -26,6 +26,7 @@ class PosePanel(QWidget):
         super().__init__()
         self._stage, self._pose = stage, Pose()
         self._transform: Transform | None = None
+        self._span: tuple[float, ...] | None = ()
         self._rows = form(self)
         self.rotate = [self._rotation_row(axis) for axis in "xyz"]
         self.scale = NumberControl("scale", "A factor, about z's origin.", self._on_scale, logarithmic=True)
@@ -92,8 +93,8 @@ class PosePanel(QWidget):
             self._stage.update(replace(item, pose=self._transform))
 
     def _on_time(self, time: float) -> None:
-        if (item := self._stage.item) and item.time is not None:
-            self._stage.update(replace(item, time=time))
+        if (scene := self._stage.scene) and scene.item.time_range:
+            self._stage.update(scene.at(time))
 
     def _toggle_play(self) -> None:
         self._set_playing(not self._player.isActive())
@@ -113,13 +114,14 @@ class PosePanel(QWidget):
         item, self._transform = self._stage.item, None
         self._set_playing(False)
         self.setEnabled(item is not None)
-        solid, span = item is None or item.dim == 3, item and item.field.about.time_range
+        solid = item is None or item.dim == 3
         for widget in (self.rotate[0].parent(), self.rotate[1].parent(), self.move_by[2]):
             self._show_row(widget, solid)
-        self._show_row(self.time.parent(), bool(span))
         self._rows.labelForField(self.rotate[2].parent()).setText("rotate z" if solid else "rotate")
-        self.time.setRange(*(span or (0, 1)))
-        reach = float(f"{item.gauge.radius:.1e}") if item else 1.0
+        scene, reach = self._stage.scene, item.gauge.radius if item else 1.0
+        if scene and item and scene.items[1:]:
+            reach = max(float(np.abs(other.reach(at_rest=False) - item.gauge.origin).max()) for other in scene.items)
+        reach = float(f"{reach:.1e}")
         for control in self.move_by:
             control.setRange(-reach, reach)
         self._on_changed()
@@ -129,8 +131,13 @@ class PosePanel(QWidget):
 
     def _on_changed(self) -> None:
         item: Item | None = self._stage.item
-        if item is not None and item.time is not None:
-            self.time.display(item.time)
+        if (span := item and item.time_range) != self._span:
+            self._span = span or None
+            self._set_playing(False)
+            self._show_row(self.time.parent(), bool(span))
+            self.time.setRange(*(span or (0, 1)))
+        if item is not None:
+            self.time.display(item.time or 0.0)
         if item is not None and item.pose is self._transform:
             return
         self._transform = item.pose if item else None

@@ -11,7 +11,7 @@ from napari.layers import Layer
 from napari_sinr.axes import Axes
 from napari_sinr.slots import Drawing, Slot
 from sinr_viewer.scene import Part
-from sinr_viewer.views import Key, Sight, keys_of
+from sinr_viewer.views import Drawable, Sight
 
 
 class Rack:
@@ -66,9 +66,9 @@ class Rack:
         self.slots[drawing.part.name].put(drawing)
         self._add_layers(sight, axes)
 
-    def keys(self) -> list[Key]:
-        """The keys to the colours that can be seen."""
-        return keys_of(slot.drawing.drawable for slot in self._shown() if slot.drawing)
+    def drawables(self) -> list[Drawable]:
+        """All that can be seen."""
+        return [slot.drawing.drawable for slot in self._shown() if slot.drawing and slot.drawing.drawable]
 
     def faces(self) -> int:
         """How many faces are on screen in the meshes that could be lighter."""

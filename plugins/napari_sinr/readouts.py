@@ -10,7 +10,7 @@ from napari_sinr.controls import label, lay_out
 from napari_sinr.stage import Stage
 from sinr_viewer.model.devices import choose_device, describe_device
 from sinr_viewer.scene.probe import reading
-from sinr_viewer.views import Key
+from sinr_viewer.views import Key, keys_of
 from sinr_viewer.views.frame import FRAME_COLOURS
 
 
@@ -47,7 +47,7 @@ class LatentReadout(QWidget):
         self.setVisible(item is not None)
         if item is None:
             return
-        latent = item.steered.latent
+        latent = item.pose @ item.field.latent
         largest = abs(latent.frame).max()
         vectors = dict(enumerate((latent.frame.T / largest).round(9) * largest + 0.0)) | {3: latent.origin}
         for index, cells in enumerate(self._cells):
@@ -68,7 +68,7 @@ class KeyReadout(QLabel):
         self._display()
 
     def _display(self) -> None:
-        if (keys := self._stage.rack.keys()) != self._keys:
+        if (keys := keys_of(self._stage.rack.drawables())) != self._keys:
             self._keys = keys
             self._redraw()
         self.setVisible(bool(keys))

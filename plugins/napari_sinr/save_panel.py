@@ -1,10 +1,9 @@
-"""Taking pictures and files away. Everything is written as it is posed on screen."""
+"""Taking files away. Everything is written as it is posed on screen."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,37 +12,32 @@ from magicgui import widgets
 from napari.utils.notifications import show_info
 from qtpy.QtWidgets import QFileDialog, QSpinBox, QWidget
 
-from napari_sinr.controls import ask_where, button, form, row, spin_box
+from napari_sinr.controls import ask_where, button, form, row
 from napari_sinr.lazy_image import add_lazy_image
 from napari_sinr.messages import reporting
-from napari_sinr.screenshot import save_screenshot
 from napari_sinr.stage import Stage
 from napari_sinr.worker import Worker
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import writable
 from sinr_viewer.model import Field
 from sinr_viewer.output.exports import export, suffixes_for
-from sinr_viewer.output.pictures import LARGEST_SIDE
-from sinr_viewer.scene import Item
+from sinr_viewer.output.mesh_files import MESH_WRITERS
+from sinr_viewer.scene import Item, Scene
 
 
 class SavePanel(QWidget):
     def __init__(self, stage: Stage) -> None:
         super().__init__()
         self._stage, self.worker = stage, Worker(stage)
-        self._width = spin_box("screenshot_width", 1600, (16, LARGEST_SIDE), "The width, in pixels.")
-        self._height = spin_box("screenshot_height", 1200, (16, LARGEST_SIDE), "The height, in pixels.")
         self._resolution = QSpinBox(objectName="export_resolution", maximum=1 << 20, specialValueText="usual cells")
         self._resolution.setToolTip("Cells along the longest side.")
         self._solid = widgets.CheckBox(text="solid", tooltip="Close a mesh's holes, and make it watertight.")
         self._solid.native.setObjectName("solid")
         self._writers = [
-            button("Export…", "Write a mesh or a grid.", self._export),
+            button("Export…", "Write the scene as one mesh, or the selected field as a grid.", self._export),
             button("At points…", "Write the values at the points in a file of yours.", self._export_points),
         ]
         rows = form(self)
-        shoot = button("Screenshot…", "Save the canvas as a PNG of this size.", self._screenshot)
-        rows.addRow(shoot, row(self._width.native, self._height.native))
         rows.addRow(self._writers[0], row(self._resolution, self._solid.native))
         lazy = button("Lazy image", "Add the field as a multiscale image, evaluated where you look.", self._add_lazy)
         rows.addRow(button("Save field…", "Write a .sinr file.", self._save), row(self._writers[1], lazy))
@@ -53,10 +47,6 @@ class SavePanel(QWidget):
             raise InputError("There is no field to save. Open or fit one first.")
         return self._stage.item
 
-    def _screenshot(self) -> None:
-        if path := ask_where(self, self._stage.item.name if self._stage.item else "screenshot", [".png"]):
-            show_info(f"Saved {save_screenshot(self._stage, path, (self._width.value, self._height.value))}")
-
     def _save(self) -> None:
         """At rest, so that it lies on its data."""
         item = self._item()
@@ -64,23 +54,29 @@ class SavePanel(QWidget):
             raise InputError(f"{item.name} is not a fitted field, so it has no .sinr file.")
         if path := ask_where(self, item.name, [".sinr"]):
             item.field.save(path)
-            self._stage.update(replace(self._item(), source=str(path)))
+            self._stage.update(self._stage.scene and self._stage.scene.with_source(item.field, str(path.resolve())))
             show_info(f"Saved {path}")
 
     def _export(self) -> None:
         item, suffixes = self._item(), suffixes_for(self._item().field)
         if path := ask_where(self, item.name, suffixes):
-            self._write(item, path, resolution=self._resolution.value() or None, solid=self._solid.value)
+            self._write(
+                self._stage.snapshot(), path, resolution=self._resolution.value() or None, solid=self._solid.value
+            )
 
     def _export_points(self) -> None:
         item, points = self._item(), QFileDialog.getOpenFileName(self, "Choose a file of points")[0]
         if points and (path := ask_where(self, f"{Path(points).stem}-values", [".csv", ".npy"])):
-            self._write(item, path, points=points)
+            self._write(Scene([item]), path, points=points)
 
-    def _write(self, item: Item, path: Path, **options: Any) -> None:
+    def _write(self, scene: Scene, path: Path, **options: Any) -> None:
         if path.is_file():
-            writable(path, [path.suffix.lower()], item.data.files if item.data else ())
-        self.in_background(partial(export, item.steered, path, time=item.time, **options))
+            writable(
+                path, [path.suffix.lower()], [file for item in scene.items if item.data for file in item.data.files]
+            )
+        # Only shapes can be joined, so of any other scene it is the selected field that is written.
+        whole = path.suffix.lower() in MESH_WRITERS
+        self.in_background(partial(export, scene if whole else scene.item, path, **options))
 
     def in_background(self, write: Callable[[], Path]) -> None:
         for widget in self._writers:

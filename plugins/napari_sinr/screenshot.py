@@ -7,13 +7,17 @@ from PIL import Image
 
 from napari_sinr.stage import Stage
 from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.output.pictures import checked_size, supersampling
+from sinr_viewer.output.keys import draw_keys, pixels_of
+from sinr_viewer.output.pictures import blank_figure, checked_size
+from sinr_viewer.output.style import BACKGROUNDS
+
+_MOST_SUPERSAMPLED = 10e6  # Pixels. napari does not antialias, so up to this size it draws twice as large.
 
 
 def save_screenshot(stage: Stage, path: PathLike, size: tuple[int, int]) -> Path:
     """All that the canvas shows, at exactly this width and height, antialiased, with its keys."""
     path, (width, height) = writable(path, [".png"]), checked_size(size)
-    viewer, camera, factor = stage.viewer, stage.viewer.scene.camera, supersampling(size)
+    viewer, camera, factor = stage.viewer, stage.viewer.scene.camera, 1 + (width * height <= _MOST_SUPERSAMPLED)
     zoom, (old_height, old_width) = camera.zoom, viewer.canvas.size
     ratio = stage.window.devicePixelRatioF() if stage.window else 1.0
     # napari's `size` crops instead of scaling, and comes out a few pixels off, so ask for a margin and cut it.
@@ -26,12 +30,11 @@ def save_screenshot(stage: Stage, path: PathLike, size: tuple[int, int]) -> Path
         camera.zoom = zoom
     left, top = (shot.width - large[0]) // 2, (shot.height - large[1]) // 2
     image = shot.crop((left, top, left + large[0], top + large[1])).reduce(factor)
-    if keys := stage.rack.keys():
-        from sinr_viewer.output.keys import key_strip
-
-        dark = np.mean(viewer.canvas.background_color[:3]) < 0.5
-        strip = Image.fromarray(key_strip(keys, "#f0f0f0" if dark else "#222222", min(size) / 8))
-        image.paste(strip, (width - strip.width, height - strip.height), strip)
+    figure, dark = blank_figure(size, "none"), np.mean(viewer.canvas.background_color[:3]) < 0.5
+    points_per_unit = min(width / old_width, height / old_height) / stage.sight().pixel * 72 / figure.dpi
+    draw_keys(figure, stage.rack.drawables(), points_per_unit, BACKGROUNDS["dark" if dark else "white"])
+    keys = Image.fromarray(pixels_of(figure))
+    image.paste(keys, (0, 0), keys)
     with replacing(path) as draft:
         image.save(draft)
     return path

@@ -1,5 +1,7 @@
 """What was on screen earlier. Turning to another field drops nothing: it can be chosen again."""
 
+from pathlib import Path
+
 from sinr_viewer.model import DEMOS
 from sinr_viewer.scene import Scene
 
@@ -19,9 +21,9 @@ class Shelf:
     def title(self, scene: Scene) -> str:
         """A name that no other scene on the shelf has."""
         item = scene.item
-        if len(scene.items) == 1 and item.source in DEMOS:
+        if len(scene.items) == 1 and item.source in DEMOS and not scene.stored:
             return str(item.source)
-        name = f"scene of {len(scene.items)}" if len(scene.items) > 1 else item.name
+        name = Path(scene.stored[0]).name if scene.stored else f"scene of {item.name}" if scene.items[1:] else item.name
         taken = {title for title, other in self.scenes.items() if other is not scene} | set(DEMOS)
         return next(title for n in range(len(taken) + 1) if (title := name + f" ({n + 1})" * bool(n)) not in taken)
 

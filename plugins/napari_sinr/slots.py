@@ -45,10 +45,6 @@ class Drawing:
     def faces(self) -> int:
         return len(self.content.data[1]) if self.content and self.content.kind == "surface" else 0
 
-    def shows(self, part: Part) -> bool:
-        old = self.part
-        return old.field is part.field and (old.view, old.time, old.pose) == (part.view, part.time, part.pose)
-
 
 class Slot:
     """`drawing` is the newest drawing. The layer holds it or one of its stand-ins, moved to `pose`."""
@@ -69,7 +65,7 @@ class Slot:
         drawing = self.drawing
         if drawing is None or drawing.sight.draft or self.held is not drawing or self._pose != part.pose:
             return False
-        return drawing.shows(part) and part.view.keeps(drawing.sight, sight, part.pose @ part.field)
+        return drawing.part.looks_like(part) and part.view.keeps(drawing.sight, sight, part.pose @ part.field)
 
     def put(self, drawing: Drawing) -> None:
         self.drawing = drawing
@@ -78,7 +74,7 @@ class Slot:
     def keep_up(self, part: Part, sight: Sight, most_faces: float) -> None:
         """Show the part's newest pose at once: by moving what is there if that is exact, or else by a draft."""
         drawing = self.drawing
-        if drawing and self._pose == part.pose and drawing.shows(replace(part, pose=drawing.part.pose)):
+        if drawing and self._pose == part.pose and drawing.part.looks_like(replace(part, pose=drawing.part.pose)):
             return
         if drawing and part.field.device.type != "cpu" and not drawing.sight.draft and drawing.seconds < _LIVE:
             began = time.perf_counter()
@@ -138,7 +134,11 @@ class Slot:
 def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:
     """Those of a drawing and its stand-ins that can be moved to the part's pose, the heaviest first."""
     old = drawing.part
-    if old.time != part.time or not part.field.steerable:
+    same_field = (old.field.about.name, old.field.latent.to_world) == (
+        part.field.about.name,
+        part.field.latent.to_world,
+    )
+    if old.time != part.time or not (part.field.steerable and same_field and part.view.resembles(old.view)):
         return []
     whole = part.follows(sight) and old.follows(sight)
     # While it follows, other settings of the view, or newer weights, may wait for the settled drawing.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,20 @@ from qtpy.QtWidgets import QMainWindow, QOpenGLWidget
 
 from napari_sinr.axes import Axes
 from napari_sinr.closing import CloseGuard
+from napari_sinr.first_layer import MARK
+from napari_sinr.history import History
 from napari_sinr.messages import reporting
 from napari_sinr.meter import Meter
+from napari_sinr.mouse import on_press
 from napari_sinr.rack import Rack
 from napari_sinr.shelf import Shelf
 from napari_sinr.slots import Drawing
 from napari_sinr.worker import Worker
+from sinr_viewer.errors import InputError
 from sinr_viewer.scene import Item, Scene
 from sinr_viewer.views import Sight
 
 SETTLE_AFTER = 150  # Milliseconds.
-_MARK = "sinr-viewer"
 _STAGES: dict[int, Stage] = {}
 
 
@@ -37,19 +41,15 @@ def stage_of(viewer: Any) -> Stage:
     return _STAGES[id(viewer)]
 
 
-def first_layer(scene: Scene) -> tuple[Any, dict[str, Any], str]:
-    """A draft of the scene's first part, as layer data. A stage that meets the layer shows the whole scene."""
-    sight = replace(scene.home((800, 600)), draft=True)
-    drawings = (Drawing.of(part, sight, Axes.of(scene, scene.dim)) for part in scene.parts(sight))
-    drawing, content = next((drawing, drawing.content) for drawing in drawings if drawing.content)
-    data, attributes, kind = content.layer_data(drawing.part.name)
-    return data, attributes | {"metadata": {_MARK: (scene, drawing)}}, kind
+def _selection(scene: Scene) -> tuple[object, ...]:
+    return scene.selected, len(scene.items), scene.item.name
 
 
 class Stage(QObject):
     """A change shows at the next turn of the event loop, and is drawn in full once things have come to rest."""
 
     opened = Signal()  # Another field is selected, or none.
+    replaced = Signal()  # By another scene, or by none.
     changed = Signal()
     settled = Signal()
 
@@ -64,11 +64,12 @@ class Stage(QObject):
         self._tick_timer = self._timer(0, self.tick)
         self._settle_timer = self._timer(SETTLE_AFTER, self._settle)
         self._swap_timer = self._timer(1, self._swap_one)
-        self._home_timer = self._timer(0, self.go_home)
+        self._home_timer = self._timer(0, self._aim)
         self._drawn: list[Drawing] = []
         self._home: tuple[object, ...] = ()
         self._toggled: Sight | None = None
         self._ours = self._fresh = self._closed = False
+        self.history = History(self)
         self._connections = [
             (viewer.layers.events.inserted, lambda event: self._adopt(event.value)),
             (viewer.layers.events.removing, self._on_removing),
@@ -79,6 +80,8 @@ class Stage(QObject):
         ]
         for event, callback in self._connections:
             event.connect(callback, position="first")
+        self._on_press = partial(on_press, self)
+        viewer.mouse_drag_callbacks.append(self._on_press)
         for layer in list(viewer.layers):
             self._adopt(layer)
 
@@ -104,7 +107,8 @@ class Stage(QObject):
         self.rack.clear()
         self.scene, self._fresh = Scene((shown,)) if isinstance(shown, Item) else shown, True
         if self.scene is not None:
-            self.axes = Axes.of(self.scene, self.scene.dim)
+            self.axes = Axes.of(self.scene, len(self.scene.sight((1, 1)).centre))
+        self.replaced.emit()
         self.opened.emit()
         self.update(self.scene)
 
@@ -113,14 +117,26 @@ class Stage(QObject):
         before = self.scene
         self.scene = (before or Scene((shown,))).with_item(shown) if isinstance(shown, Item) else shown
         self._wake()
-        if before and self.scene and (before.selected, before.item.name) != (self.scene.selected, self.scene.item.name):
+        if before and self.scene and _selection(before) != _selection(self.scene):
             self.opened.emit()
         self.changed.emit()
 
-    def go_home(self) -> None:
+    def go_home(self, *, turning: bool = True) -> None:
+        """Show everything: from the front, or without `turning` the camera."""
         if self.scene is not None:
-            self.axes.look(self.viewer, self.scene.home(self.sight().pixels))
-            self._home = self._outlook()
+            now = self.sight()
+            camera = replace(self.scene.home(now.pixels), forward=now.forward, up=now.up)
+            self.scene = replace(self.scene, camera=None if turning else camera)
+            self._aim()
+
+    def snapshot(self) -> Scene:
+        """The scene as it is on screen: with the camera, and without the layers that are hidden."""
+        if (scene := self.scene) is None:
+            raise InputError("There is no field. Open or fit one first.")
+        self.tick()
+        for slot in self.rack.slots.values():
+            scene = scene.without(slot.drawing.part) if slot.hidden and slot.drawing else scene
+        return replace(scene, camera=self.sight())
 
     def tick(self) -> None:
         """Bring the layers up to date now."""
@@ -132,16 +148,17 @@ class Stage(QObject):
             if self.scene is None:
                 return
             if fresh:
-                self.viewer.dims.ndisplay = self.scene.dim
+                self.viewer.dims.ndisplay = self.axes.to_napari.dim
                 self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")
-                self.go_home()
+                self._aim()
             elif toggled:
                 self.axes = Axes.of(self.scene, self.viewer.dims.ndisplay)
                 self.axes.look(self.viewer, toggled)
             self._settle_timer.start()
-            sight = self.sight()
+            sight, layers = self.sight(), list(self.viewer.layers)
             self.rack.keep_up(self.scene.parts(sight), sight, self.axes, self.meter.most_faces)
-        self.meter.ticked(began, self.rack.faces())
+            if layers == list(self.viewer.layers):  # Making a layer takes much longer than a frame of a drag.
+                self.meter.ticked(began, self.rack.faces())
         self._settle_timer.start()
 
     def draw_now(self, pixels: tuple[int, int]) -> None:
@@ -171,12 +188,18 @@ class Stage(QObject):
             worker.close()
         for event, callback in self._connections:
             event.disconnect(callback)
+        self.viewer.mouse_drag_callbacks[:] = [c for c in self.viewer.mouse_drag_callbacks if c is not self._on_press]
         _STAGES.pop(id(self.viewer), None)
 
     def _timer(self, milliseconds: int, callback: Callable[[], None]) -> QTimer:
         timer = QTimer(self, singleShot=True, interval=milliseconds)
         timer.timeout.connect(callback)
         return timer
+
+    def _aim(self) -> None:
+        if self.scene is not None:
+            self.axes.look(self.viewer, self.scene.sight(self.sight().pixels))
+            self._home = self._outlook()
 
     def _wake(self) -> None:
         if not self._closed:
@@ -230,10 +253,12 @@ class Stage(QObject):
             self._ours = before
 
     def _adopt(self, layer: Any) -> None:
-        if _MARK in layer.metadata:
-            scene, drawing = layer.metadata.pop(_MARK)
+        if MARK in layer.metadata:
+            scene, drawing = layer.metadata.pop(MARK)
             self.show(scene)
             self.rack.adopt(layer, drawing, self.axes)
+            if drawing.content.affine.dim != self.axes.to_napari.dim:
+                self.rack.clear()
 
     def _on_removing(self, _: object) -> None:
         """napari frees a layer's buffers in whichever OpenGL context is current. In the window's own, Qt crashes."""

@@ -11,20 +11,22 @@ from qtpy.QtWidgets import QFileDialog, QMainWindow, QWidget
 
 from napari_sinr.compare_panel import ComparePanel
 from napari_sinr.controls import Dock, button, form, label, row, section
+from napari_sinr.figure_panel import FigurePanel
 from napari_sinr.messages import reporting
 from napari_sinr.pose_panel import PosePanel
 from napari_sinr.readouts import CursorReadout, KeyReadout, LatentReadout, SpeedReadout
 from napari_sinr.save_panel import SavePanel
+from napari_sinr.scene_panel import ScenePanel
 from napari_sinr.stage import stage_of
 from napari_sinr.view_panel import ViewPanel
 from sinr_viewer.model import DEMOS, Field
 from sinr_viewer.model.devices import available_devices, choose_device
-from sinr_viewer.scene import open_item
+from sinr_viewer.scene import open_item, open_scene
 
 
 class SteerDock(Dock):
     def __init__(self, napari_viewer: Any) -> None:
-        super().__init__(370)
+        super().__init__(384)
         self.stage = stage = stage_of(napari_viewer)
         self.chooser = widgets.ComboBox(
             choices=self._choices, nullable=True, tooltip="A demo, or what was open before."
@@ -40,19 +42,22 @@ class SteerDock(Dock):
         self.device.changed.connect(self._on_device)
         self._credit = label("credit")
         self._credit.setEnabled(False)
-        browse = button("Open…", "Open a .sinr file.", self._browse)
+        browse = button("Open…", "Open a .sinr file or a scene.", self._browse)
         fit = button("Fit…", "Fit a field to your own data.", lambda: self._open_dock("Fit"), "open_fit")
+        inspect = button("Inspect", "See the proof of equivariance.", lambda: self._open_dock("Inspect"))
         head, foot = QWidget(), QWidget()
-        form(head).addRow(row(self.chooser.native, browse, fit))
+        form(head).addRow(row(self.chooser.native, browse, fit, inspect))
         form(foot).addRow(self.device.native, SpeedReadout(stage))
         self.stack(
             head,
+            ScenePanel(stage),
             PosePanel(stage),
             LatentReadout(stage),
             KeyReadout(stage),
             section("Views", ViewPanel(stage), expanded=True),
             section("Truth and error", ComparePanel(stage), expanded=False),
-            section("Save", SavePanel(stage), expanded=True),
+            section("Pictures and films", FigurePanel(stage), expanded=True),
+            section("Files", SavePanel(stage), expanded=True),
             self._credit,
             foot=[CursorReadout(stage), foot],
         )
@@ -81,13 +86,16 @@ class SteerDock(Dock):
                 self.stage.show(open_item(title, self.stage.device) if title else None)
 
     def _browse(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Open a field", "", "Fields (*.sinr)")[0]:
-            self.stage.show(open_item(path, self.stage.device))
+        if path := QFileDialog.getOpenFileName(self, "Open", "", "Fields and scenes (*.sinr *.json)")[0]:
+            self.stage.show(open_scene(path, self.stage.device))
 
     def _on_device(self, name: str) -> None:
         self.stage.device = name
-        if (item := self.stage.item) and isinstance(item.field, Field):
-            self.stage.update(replace(item, field=item.field.to(name)))
+        if scene := self.stage.scene:
+            moved = {item.field: item.field.to(name) for item in scene.items if isinstance(item.field, Field)}
+            self.stage.update(
+                replace(scene, items=[replace(i, field=moved.get(i.field, i.field)) for i in scene.items])
+            )
 
     def _on_opened(self) -> None:
         scene, item = self.stage.scene, self.stage.item

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sinr_viewer.cli.options import Device, Mirror, Move, Output, Rotate, Scale, Source, Time, posed
+from sinr_viewer.cli.options import Device, Mirror, Move, Output, Rotate, Scale, Source, Time, pose_of, posed
 
 
 def export(
@@ -27,18 +27,17 @@ def export(
     device: Device = None,
 ) -> None:
     """Write a mesh (.ply .obj .stl .glb), a grid (.vti .npy .flo .csv .zarr), or values at your own points."""
-    from sinr_viewer import output as write
+    from sinr_viewer.output import exports
 
-    item = posed(source, device, rotate, scale, move, mirror, time)
+    scene = posed(source, device, pose_of(rotate, scale, move, mirror), time)
     print(
-        write.export(
-            item.steered,
+        exports.export(
+            scene,
             output,
             resolution=resolution,
             solid=solid,
             points=points,
             channels=channel,
-            time=item.time,
             scheduler=scheduler,
         )
     )

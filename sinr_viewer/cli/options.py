@@ -11,10 +11,10 @@ from typer import Argument, Option
 from sinr_viewer.errors import InputError
 
 if TYPE_CHECKING:
-    from sinr_viewer.scene import Item
+    from sinr_viewer.scene import Pose, Scene
 
 Source = Annotated[
-    str, Argument(metavar="SOURCE", help="A demo (bunny, flow, dimetrodon, motorcycle) or a .sinr file.")
+    str, Argument(metavar="SOURCE", help="A demo's name (such as bunny or flow), a .sinr file or a scene.")
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", readable=False)]
 Device = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. By default the best there is.")]
@@ -34,11 +34,19 @@ def numbers(text: str, option: str) -> list[float]:
         raise InputError(f"{option} takes numbers with commas between them, not '{text}'.") from error
 
 
-def posed(
-    source: str, device: str | None, rotate: str, scale: float, move: str, mirror: bool, time: float | None
-) -> Item:
-    from sinr_viewer.scene import Pose, open_item
+def pose_of(rotate: str, scale: float, move: str, mirror: bool) -> Pose:
+    from sinr_viewer.scene import Pose
 
-    pose = Pose(rotate=numbers(rotate, "--rotate"), scale=scale, move=numbers(move, "--move"), mirror=mirror)
-    item = open_item(source, device)
-    return dataclasses.replace(item, pose=pose.transform(item.field), time=item.time if time is None else time)
+    return Pose(rotate=numbers(rotate, "--rotate"), scale=scale, move=numbers(move, "--move"), mirror=mirror)
+
+
+def posed(source: str, device: str | None, pose: Pose, time: float | None) -> Scene:
+    """A scene is posed as a whole, about the origin of its selected field."""
+    from sinr_viewer.scene import open_scene
+
+    scene = open_scene(source, device)
+    g = pose.transform(scene.item.steered)
+    if g == g.identity(g.dim) and time is None:
+        return scene
+    items = [item.posed(g @ item.pose).at(item.time if time is None else time) for item in scene.items]
+    return dataclasses.replace(scene, items=items)

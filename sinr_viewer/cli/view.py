@@ -2,12 +2,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from sinr_viewer.cli.options import Device, Mirror, Move, Rotate, Scale, Time, posed
+from sinr_viewer.cli.options import Device, Mirror, Move, Rotate, Scale, Time, pose_of, posed
 
 
 def view(
     sources: Annotated[
-        list[str] | None, Argument(metavar="[SOURCE]...", help="Demos or .sinr files. By default the bunny.")
+        list[str] | None, Argument(metavar="[SOURCE]...", help="Demos, .sinr files or scenes. By default the bunny.")
     ] = None,
     rotate: Rotate = "",
     scale: Scale = 1.0,
@@ -17,7 +17,6 @@ def view(
     device: Device = None,
 ) -> None:
     """Open the explorer in napari."""
-    items = [posed(source, device, rotate, scale, move, mirror, time) for source in sources or ["bunny"]]
-    from napari_sinr.launch import launch
+    from sinr_viewer import window
 
-    launch(items)
+    window.view(*(posed(source, device, pose_of(rotate, scale, move, mirror), time) for source in sources or ["bunny"]))

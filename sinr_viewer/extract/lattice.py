@@ -12,7 +12,6 @@ import numpy as np
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Transform
 
-
 _ALWAYS_FITS = 3e8  # Bytes. Ordinary sizes then need no psutil, which a bare GPU server may lack.
 
 

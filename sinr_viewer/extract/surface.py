@@ -48,6 +48,11 @@ def has_surface(field: FieldLike) -> bool:
     return field.latent.dim == 3 and {"occupancy", "normal"} <= field.channels.keys()
 
 
+def mesh_bytes(field: FieldLike, resolution: int) -> float:
+    mask = field.support.mask
+    return float(_BYTES_PER_VERTEX * mask.sum() * (resolution / max(mask.shape)) ** 2)
+
+
 def surface(
     field: FieldLike,
     resolution: int = 256,
@@ -66,7 +71,7 @@ def surface(
         raise InputError(f"{field.about.name} has no surface: its channels are {', '.join(field.channels)}.")
     mask = field.support.mask
     if within is None:
-        require_room(resolution, lambda n: _BYTES_PER_VERTEX * mask.sum() * (n / max(mask.shape)) ** 2)
+        require_room(resolution, lambda n: mesh_bytes(field, n))
     lattice = Lattice.over(field.box, resolution)
 
     def values_at(index: Tensor, *names: str) -> dict[str, Tensor]:

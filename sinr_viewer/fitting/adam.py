@@ -1,10 +1,8 @@
 """The optimiser."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.adam import adam
-
-from sinr_viewer.model.bodies import Body
 
 
 class Adam:
@@ -13,7 +11,7 @@ class Adam:
     `torch.optim.Adam` itself loads the compiler when it is first made, which takes longer than a short fit.
     """
 
-    def __init__(self, body: Body, *, grids: float, layers: float) -> None:
+    def __init__(self, body: nn.Module, *, grids: float, layers: float) -> None:
         self._body, self._groups = body, []
         for rate, is_grid in ((grids, True), (layers, False)):
             weights: list[Tensor] = [p for name, p in body.named_parameters() if name.endswith("table") == is_grid]

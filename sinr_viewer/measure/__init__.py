@@ -8,13 +8,16 @@ from sinr_viewer.measure.accuracy import (
     shape_errors,
     value_errors,
 )
-from sinr_viewer.measure.equivariance import equivariance_error, worst_equivariance
+from sinr_viewer.measure.equivariance import equivariance_error, error_by_angle, worst_equivariance
+from sinr_viewer.measure.report import check
 
 __all__ = [
     "Errors",
+    "check",
     "describe_errors",
     "describe_fit",
     "equivariance_error",
+    "error_by_angle",
     "errors_against",
     "shape_errors",
     "value_errors",

@@ -1,5 +1,7 @@
 """The one equivariance check."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from sinr_viewer.geometry import Array, Transform
@@ -20,6 +22,13 @@ def equivariance_error(
         expected = channel.type.apply(g.matrix, before[name])
         errors[name] = float(np.abs(after[name] - expected).max() / (np.abs(expected).max() or 1.0))
     return errors
+
+
+def error_by_angle(field: FieldLike, angles: Iterable[float], time: float | None = None) -> list[float]:
+    """The largest of the channels' errors under a turn by each angle, in degrees about z through the origin."""
+    points, flat = field.support.random_points(field.latent, 500), field.latent.dim == 2
+    turns = (Transform.rotate_degrees(*[0, 0, angle][2 * flat :]).about(field.latent.origin) for angle in angles)
+    return [max(equivariance_error(field, g, points, time).values()) for g in turns]
 
 
 def worst_equivariance(field: FieldLike, poses: int = 8) -> dict[str, float]:

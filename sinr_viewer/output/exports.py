@@ -1,6 +1,7 @@
 """`export`: a field, as it is posed, to the kind of file that the name asks for."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,16 @@ import numpy as np
 
 from sinr_viewer.data import read_points
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import has_surface, surface
+from sinr_viewer.extract import Surface, has_surface, surface
 from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
 from sinr_viewer.extract.lattice import require_room
+from sinr_viewer.extract.surface import mesh_bytes
 from sinr_viewer.files import PathLike, replacing, writable
+from sinr_viewer.geometry import Transform
 from sinr_viewer.model import FieldLike
 from sinr_viewer.output.grid_files import GRID_WRITERS, write_at_points
 from sinr_viewer.output.mesh_files import MESH_WRITERS
+from sinr_viewer.scene import Item, Scene
 
 _BYTES_PER_VALUE = 16  # The peak while a grid is written, and about a number's length in a CSV.
 
@@ -27,7 +31,7 @@ def suffixes_for(field: FieldLike) -> list[str]:
 
 
 def export(
-    field: FieldLike,
+    shown: Scene | Item | FieldLike,
     path: PathLike,
     *,
     resolution: int | None = None,
@@ -39,9 +43,15 @@ def export(
 ) -> Path:
     """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .npy, .flo, .csv, .zarr), or values at `points`.
 
-    `resolution` counts cubic cells along the longest side. `solid` makes a mesh watertight. `points` is an
-    (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask cluster's address, for .zarr.
+    A scene is written as one mesh. `resolution` counts cubic cells along a field's longest side. `solid` makes
+    a mesh watertight. `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
+    cluster's address, for .zarr.
     """
+    items = Scene.of(shown).items if isinstance(shown, Scene | Item) else ()
+    field = Scene.of(shown).item.steered if isinstance(shown, Scene | Item) else shown
+    time = items[0].time if items and time is None else time
+    if len(items) > 1 and (points is not None or Path(path).suffix.lower() not in MESH_WRITERS):
+        raise InputError(f"{path}: a scene of several fields is exported as one mesh ({', '.join(MESH_WRITERS)}).")
     suffix, from_file = Path(path).suffix.lower(), isinstance(points, str | Path)
     if solid and suffix not in MESH_WRITERS:
         raise InputError(f"{path}: only a mesh ({', '.join(MESH_WRITERS)}) can be made solid.")
@@ -59,7 +69,10 @@ def export(
         return write_zarr(Grid.of(field, resolution, channels=channels, time=time), path, scheduler)
     path = writable(path, [*MESH_WRITERS, *GRID_WRITERS, ".zarr"])
     if suffix in MESH_WRITERS:
-        _export_mesh(field, path, 256 if resolution is None else resolution, solid)
+        posed = [(item.pose, item.field) for item in items] or [(Transform.identity(3), field)]
+        mesh = _joined_mesh(posed, 256 if resolution is None else resolution, solid)
+        with replacing(path) as draft:
+            MESH_WRITERS[suffix](mesh, draft)
         return path
     grid = Grid.of(field, resolution, channels=channels, time=time)
     longest = resolution or max(*grid.lattice.shape, 2)
@@ -69,7 +82,15 @@ def export(
     return path
 
 
-def _export_mesh(field: FieldLike, path: Path, resolution: int, closed: bool) -> None:
+def _joined_mesh(posed: list[tuple[Transform, FieldLike]], resolution: int, closed: bool) -> Surface:
+    """Copies of a steerable field share one extraction."""
+    if len(posed) > 1:
+        require_room(resolution, lambda n: sum(mesh_bytes(field, n) for _, field in posed))
+    at_rest = cache(lambda field: _mesh(field, resolution, closed))
+    return Surface.joined([g @ at_rest(f) if f.steerable else _mesh(g @ f, resolution, closed) for g, f in posed])
+
+
+def _mesh(field: FieldLike, resolution: int, closed: bool) -> Surface:
     if closed and has_surface(field):
         from sinr_viewer.extract.solid import solid
 
@@ -78,5 +99,4 @@ def _export_mesh(field: FieldLike, path: Path, resolution: int, closed: bool) ->
         mesh = surface(field, resolution)
     if not len(mesh.faces):
         raise InputError(f"{field.about.name} has no surface at a resolution of {resolution}. Fit it for longer.")
-    with replacing(path) as draft:
-        MESH_WRITERS[path.suffix.lower()](mesh, draft)
+    return mesh

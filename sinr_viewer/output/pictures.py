@@ -1,20 +1,26 @@
 """Pictures with no window."""
 
 import numbers
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
+import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from PIL import Image
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
+from sinr_viewer.output.flat import draw_flat, draw_labels
+from sinr_viewer.output.keys import draw_keys, pixels_of
+from sinr_viewer.output.solid import Studio
+from sinr_viewer.output.style import LARGEST_SIDE, SETTINGS, Look, look_of
 from sinr_viewer.scene import Item, Scene
-from sinr_viewer.views import Sight, keys_of
+from sinr_viewer.views import Drawable, Sight
 
-LARGEST_SIDE = 8000
-_MOST_SUPERSAMPLED = 40e6  # Pixels.
+PICTURE_SUFFIXES = [".png", ".svg", ".pdf"]
 
 
 def checked_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -25,45 +31,73 @@ def checked_size(size: tuple[int, int]) -> tuple[int, int]:
     return int(size[0]), int(size[1])
 
 
-def supersampling(size: tuple[int, int]) -> int:
-    """OpenGL does not antialias here, so pictures are drawn this much larger and reduced."""
-    return 2 if 4 * size[0] * size[1] <= _MOST_SUPERSAMPLED and 2 * max(size) <= 16384 else 1
+def render(
+    shown: Scene | Item | FieldLike, path: PathLike, *, size: tuple[int, int] = (1600, 1200), background: str = "white"
+) -> Path:
+    """Write a .png, .svg or .pdf of a field, of an item with its pose and views, or of a scene with its camera.
 
-
-def render(shown: Item | FieldLike, path: PathLike, *, size: tuple[int, int] = (1600, 1200)) -> Path:
-    """Write a PNG of a field, or of an item with its pose and views."""
-    from PIL import Image
-
-    item = shown if isinstance(shown, Item) else Item.of(shown)
-    path = writable(path, [".png"])
-    pixels = picture(item, Scene((item,)).home(checked_size(size)))
-    with replacing(path) as draft:
-        Image.fromarray(pixels[..., :3]).save(draft)
+    The `background` is white, dark or transparent. In SVG and PDF, 2D arrows and lines are vectors.
+    """
+    scene, path, look = Scene.of(shown), writable(path, PICTURE_SUFFIXES), look_of(background)
+    sight, y_down = scene.sight(checked_size(size)), scene.item.field.about.y_down
+    drawables = drawables_of(scene, sight)
+    with Studio() as studio, replacing(path) as draft:
+        if path.suffix.lower() == ".png":
+            image = picture(drawables, sight, y_down, look, studio)
+            (image.convert("RGB") if look.ground.endswith("ff") else image).save(draft)
+        else:
+            figure = blank_figure(sight.pixels, look.ground)
+            draw_panel(whole_axes(figure), drawables, sight, y_down, look, studio)
+            draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look)
+            save_figure(figure, draft)
     return path
 
 
-def picture(item: Item, sight: Sight) -> Array:
-    """(H, W, 4) uint8."""
-    from matplotlib.figure import Figure
-    from PIL import Image
+def drawables_of(scene: Scene, sight: Sight) -> list[Drawable]:
+    return [drawable for part in scene.parts(sight) if (drawable := part.draw(sight))]
 
-    from sinr_viewer.output.flat import draw_flat
-    from sinr_viewer.output.keys import KEY_WIDTH, draw_key, pixels_of
 
-    width, height = sight.pixels
-    dpi = min(width, height) / 8
-    figure = Figure(figsize=((width + 0.01) / dpi, (height + 0.01) / dpi), dpi=dpi, facecolor="white")
-    drawables = [drawable for part in item.parts(sight) if (drawable := part.draw(sight))]
+def picture(drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, studio: Studio) -> Image.Image:
+    """RGBA, of exactly the sight's size."""
+    figure = blank_figure(sight.pixels, look.ground if sight.flat else "none")
     if sight.flat:
-        draw_flat(figure.add_axes((0, 0, 1, 1)), drawables, sight, item.field.about.y_down)
-    else:
-        from sinr_viewer.output.solid import draw_solid
+        draw_flat(axes := whole_axes(figure), drawables, sight, y_down)
+    draw_labels(axes if sight.flat else whole_axes(figure), drawables, sight, y_down, look)
+    draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look)
+    with matplotlib.rc_context(SETTINGS):
+        drawn = Image.fromarray(pixels_of(figure))
+    figure.clear()  # A figure is full of cycles, which would keep a film's frames in memory.
+    if sight.flat:
+        return drawn
+    # Matplotlib would hold a picture of this size as floats, several times over.
+    image = Image.new("RGBA", sight.pixels, look.ground)
+    for layer in (studio.draw(drawables, sight), drawn):
+        image.alpha_composite(layer)
+    return image
 
-        factor = supersampling(sight.pixels)
-        large = draw_solid(drawables, replace(sight, pixels=(width * factor, height * factor)))
-        # Where it is translucent, OpenGL has already multiplied the colour by its alpha.
-        small = Image.frombytes("RGBa", large.shape[1::-1], large.tobytes()).reduce(factor).convert("RGBA")
-        figure.figimage(np.asarray(small), zorder=-1)
-    for row, key in enumerate(keys_of(drawables)):
-        draw_key(figure, key, width / dpi * 72 - KEY_WIDTH * (row + 1), 0, "#222222")
-    return pixels_of(figure)
+
+def draw_panel(
+    axes: Axes, drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, studio: Studio
+) -> None:
+    if sight.flat:
+        draw_flat(axes, drawables, sight, y_down)
+    else:
+        axes.imshow(np.asarray(studio.draw(drawables, sight)), aspect="auto", interpolation="none")
+    draw_labels(axes, drawables, sight, y_down, look)
+
+
+def blank_figure(size: tuple[int, int], ground: str) -> Figure:
+    """Its shorter side is 7 inches, so that text keeps its share of a picture of any size."""
+    dpi = max(min(size) / 7, max(size) / 12, 12)
+    return Figure(figsize=((size[0] + 0.01) / dpi, (size[1] + 0.01) / dpi), dpi=dpi, facecolor=ground, layout="none")
+
+
+def whole_axes(figure: Figure, box: tuple[float, float, float, float] = (0, 0, 1, 1)) -> Axes:
+    axes = figure.add_axes(box, zorder=-1)
+    axes.set_axis_off()
+    return axes
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with matplotlib.rc_context(SETTINGS):
+        figure.savefig(path, dpi=figure.dpi, facecolor=figure.get_facecolor(), transparent=False)

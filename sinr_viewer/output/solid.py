@@ -3,58 +3,96 @@
 import os
 import sys
 from collections.abc import Iterable
+from itertools import product
+from typing import Any, Self
 
 import numpy as np
-import pyvista
+from PIL import Image
 
-from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.views import Arrows, Drawable, Raster, Shell, Sight, Volume
-from sinr_viewer.views.glyphs import arrow_mesh
+from sinr_viewer.geometry import Transform
+from sinr_viewer.views import Arrows, Drawable, Lines, Raster, Shell, Sight, Volume
+from sinr_viewer.views.glyphs import mesh_of
+
+_TILE = 2000  # Pixels. Any OpenGL can draw twice that, which is then reduced, because it does not antialias.
 
 
-def draw_solid(drawables: Iterable[Drawable], sight: Sight) -> Array:
-    """(H, W, 4) uint8 of the sight's size, on a transparent ground."""
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")  # Or VTK tries X first, loudly.
-    # OpenGL has float32 only, so it gets a scene of unit size at the origin.
-    to_unit = Transform.scale(np.full(3, 1 / sight.height)) @ Transform.translate(-sight.centre)
-    plotter = pyvista.Plotter(off_screen=True, window_size=list(sight.pixels), lighting="none")
-    try:
+class Studio:
+    """One OpenGL context, for any number of pictures. It is made when it is first needed."""
+
+    def __init__(self) -> None:
+        self._plotter: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._plotter is not None:
+            self._plotter.close()
+
+    def draw(self, drawables: Iterable[Drawable], sight: Sight) -> Image.Image:
+        """RGBA of the sight's size, on a transparent ground."""
+        (width, height), whole = sight.pixels, Image.new("RGBA", sight.pixels)
+        tile = [-(-side // -(-side // _TILE)) for side in sight.pixels]
+        plotter = self._emptied([2 * side for side in tile])
+        # OpenGL has float32 only, so it gets a scene of unit size at the origin.
+        to_unit = Transform.scale(np.full(3, 1 / sight.height)) @ Transform.translate(-sight.centre)
         for drawable in drawables:
             _add(plotter, to_unit @ drawable)
-        plotter.add_light(pyvista.Light(position=(0.6, 0.7, 1), light_type="camera light"))
         reach = 2 * np.abs(plotter.bounds).max() + 1
-        plotter.camera_position = [tuple(-sight.forward * reach), (0, 0, 0), tuple(sight.up)]
-        plotter.camera.parallel_projection, plotter.camera.parallel_scale = True, 0.5
-        plotter.reset_camera_clipping_range()
+        for left, top in product(range(0, width, tile[0]), range(0, height, tile[1])):
+            aim = (sight.right * (2 * left + tile[0] - width) + sight.up * (height - 2 * top - tile[1])) / (2 * height)
+            camera = plotter.camera
+            camera.position, camera.focal_point, camera.up = aim - sight.forward * reach, aim, sight.up
+            camera.parallel_projection, camera.parallel_scale, camera.is_set = True, tile[1] / (2 * height), True
+            plotter.renderer.ResetCameraClippingRange()
+            plotter.render()
+            large = np.array(plotter.screenshot(transparent_background=True, return_img=True))
+            # Where it is translucent, OpenGL has already multiplied the colour by its alpha.
+            small = Image.frombytes("RGBa", large.shape[1::-1], large.tobytes()).reduce(2)
+            whole.paste(small.convert("RGBA"), (left, top))
+        return whole
+
+    def _emptied(self, size: list[int]) -> Any:
+        if self._plotter is not None and list(self._plotter.window_size) == size:
+            self._plotter.clear_actors()
+            return self._plotter
+        self.__exit__()
+        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")  # Or VTK tries X first, loudly.
+        import pyvista
+
+        self._plotter = plotter = pyvista.Plotter(off_screen=True, window_size=size, lighting="none")
+        plotter.add_light(pyvista.Light(position=(0.6, 0.7, 1), light_type="camera light"))
         plotter.set_background("black")
         plotter.disable_anti_aliasing()
-        return np.array(plotter.screenshot(transparent_background=True, return_img=True))
-    finally:
-        plotter.close()
+        return plotter
 
 
-def _add(plotter: pyvista.Plotter, drawable: Drawable) -> None:
-    if isinstance(drawable, Arrows):
-        drawable = arrow_mesh(drawable)
+def _add(plotter: Any, drawable: Drawable) -> None:
+    import pyvista
+
+    if isinstance(drawable, Arrows | Lines):
+        drawable = mesh_of(drawable)
     if isinstance(drawable, Shell):
         mesh = pyvista.PolyData.from_regular_faces(drawable.vertices, np.ascontiguousarray(drawable.faces))
         mesh.point_data.active_normals = drawable.normals
         mesh["colours"] = (drawable.rgba()[:, :3] * 255).astype(np.uint8)
         actor = plotter.add_mesh(
-            mesh, scalars="colours", rgb=True, ambient=0.3, diffuse=0.7, specular=0.15, specular_power=40
+            mesh, scalars="colours", rgb=True, ambient=0.3, diffuse=0.7, specular=0.15, specular_power=40, render=False
         )
         actor.prop.interpolation = "phong"
     elif isinstance(drawable, Raster):
         square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
         sheet = pyvista.PolyData(drawable.box @ square, [4, 0, 1, 2, 3])
         sheet.active_texture_coordinates = square[:, :2]
-        plotter.add_mesh(sheet, texture=pyvista.Texture(drawable.pixels[::-1].copy()), lighting=False)
+        plotter.add_mesh(sheet, texture=pyvista.Texture(drawable.pixels[::-1].copy()), lighting=False, render=False)
     elif isinstance(drawable, Volume):
         steps = 1 / np.array(drawable.values.shape)
         grid = pyvista.ImageData(dimensions=drawable.values.shape, spacing=steps, origin=steps / 2)
         grid["glow"] = drawable.values.ravel(order="F")
-        actor = plotter.add_volume(grid, cmap="magma", clim=(0, 1), opacity=[0, 40, 80], show_scalar_bar=False)
+        actor = plotter.add_volume(
+            grid, cmap="magma", clim=(0, 1), opacity=[0, 40, 80], show_scalar_bar=False, render=False
+        )
         actor.user_matrix = drawable.box.homogeneous()
         actor.prop.opacity_unit_distance = drawable.box.sides.max() * steps.min()
         actor.prop.interpolation_type = "linear"

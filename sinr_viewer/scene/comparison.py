@@ -1,28 +1,50 @@
-"""The truth, the prediction and the error, as panels that steer together."""
+"""The prediction, the truth, the error and other networks, as panels that steer together."""
 
 import dataclasses
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from sinr_viewer.data import Cloud, Dataset, Mesh, Samples
+from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
+from sinr_viewer.data.demos import demo_data, demo_of
+from sinr_viewer.errors import InputError
 from sinr_viewer.extract import surface
+from sinr_viewer.fitting.conventional import train_conventional
 from sinr_viewer.measure.accuracy import require_comparable
 from sinr_viewer.measure.truth import TrueSurface, Truth
+from sinr_viewer.model import FieldLike
 from sinr_viewer.scene.item import Item, Panel
 from sinr_viewer.views import ArrowView, BackgroundView, FrameView, Gauge, SliceView, SurfaceView, View
 from sinr_viewer.views.true_shapes import DataView, SurfaceErrorView, shell_of
 
 COMPARISONS = ("prediction", "truth", "error", "side by side")
+CONVENTIONAL = "conventional networks"
 
 
-def compared(item: Item, data: Dataset, show: str = "side by side") -> Item:
-    """The item with the truth, the error, or all three in its place. `data` lies as the field does at rest."""
+def compared(item: Item, show: str = "side by side", data: Any = None) -> Item:
+    """The item with the truth, the error, or all three in its place, or beside two conventional networks.
+
+    `data` is whatever `read` accepts, and lies as the field does at rest. By default it is the item's own.
+    """
+    if show not in (*COMPARISONS, CONVENTIONAL):
+        raise InputError(f"There is no comparison '{show}', only {', '.join((*COMPARISONS, CONVENTIONAL))}.")
     if show == "prediction":
         return dataclasses.replace(item, panels=())
+    if show == CONVENTIONAL:
+        return beside(item, [train_conventional(item.field, random_poses=random) for random in (False, True)])
+    data = (item.data or demo_data(demo_of(item.field.about))) if data is None else read(data)
     require_comparable(item.field, data)
     truth, error = _of_values(item, data) if isinstance(data, Samples) else _of_shape(item, data)
     panels = {"truth": (truth,), "error": (error,), "side by side": (truth, Panel("prediction"), error)}
-    return dataclasses.replace(item, panels=panels[show])
+    named = tuple(dataclasses.replace(panel, comparison=show) for panel in panels[show])
+    return dataclasses.replace(item, data=data, panels=named)
+
+
+def beside(item: Item, rivals: Sequence[FieldLike]) -> Item:
+    """The item, and other fields under the same pose."""
+    panels = (Panel(rival.about.name, rival, comparison=CONVENTIONAL) for rival in rivals)
+    return dataclasses.replace(item, panels=(Panel("SINR"), *panels))
 
 
 def _of_values(item: Item, data: Samples) -> tuple[Panel, Panel]:

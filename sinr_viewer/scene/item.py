@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,29 +16,14 @@ from sinr_viewer.data.demos import demo_pictures
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import FieldLike, load
-from sinr_viewer.views import Drawable, Gauge, Sight, SliceView, View, views_for
+from sinr_viewer.geometry.transform import frozen
+from sinr_viewer.model import DEMOS, FieldLike, load
+from sinr_viewer.scene.actions import ACTIONS, BOTH, PASSIVE, POINTS, VECTORS, acted_on
+from sinr_viewer.scene.part import Part
+from sinr_viewer.scene.pose import Pose
+from sinr_viewer.views import ArrowView, FrameView, Gauge, Sight, SliceView, View, views_for
+from sinr_viewer.views.marks import MarkLabelView, MarkView, marked_channel, telling_point
 from sinr_viewer.views.titles import TitleView
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """One view of one field at rest, with its pose: the unit of drawing, and one layer in the window."""
-
-    name: str
-    view: View
-    field: FieldLike
-    gauge: Gauge
-    pose: Transform
-    time: float | None
-
-    def draw(self, sight: Sight) -> Drawable | None:
-        """The network is evaluated with the steered z."""
-        return self.view.draw(self.pose @ self.field, self.gauge, replace(sight, time=self.time))
-
-    def follows(self, sight: Sight) -> bool:
-        """Whether a drawing may be moved to a new pose, instead of being drawn again."""
-        return self.view.follows and self.field.steerable and len(sight.centre) == self.pose.dim
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +34,7 @@ class Panel:
     field: FieldLike | None = None
     gauge: Gauge | None = None
     swap: Callable[[View], View | None] = lambda view: view
+    comparison: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +42,8 @@ class Item:
     """A `field` at rest, the `pose` that steers it, and its views.
 
     `source` is a demo's name or a path, and None for a field that is in no file. `data` is what it was fitted
-    to, if that is at hand. `panels`, if any, are drawn side by side instead of the field.
+    to, if that is at hand. `panels`, if any, are drawn side by side instead of the field. `action` is
+    what the pose does in the picture, and `mark` is a point of the field at rest to highlight.
     """
 
     field: FieldLike
@@ -65,10 +54,14 @@ class Item:
     source: str | None = None
     data: Dataset | None = None
     panels: tuple[Panel, ...] = ()
+    action: str = BOTH
+    mark: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
         span = self.field.about.time_range
         self.pose.require_dim(self.field.latent.dim, "a field")
+        if self.action not in ACTIONS:
+            raise InputError(f"The action must be one of {', '.join(ACTIONS)}, not {self.action!r}.")
         if self.time is not None and not math.isfinite(self.time):
             raise InputError("The time must be finite, not NaN or infinity.")
         if self.time is not None and span:
@@ -101,33 +94,84 @@ class Item:
                 return view
         raise InputError(f"{self.name} has no view '{name}', only {', '.join(view.name for view in self.views)}.")
 
+    @property
+    def time_range(self) -> tuple[float, float] | None:
+        """The field's, or else that of a view which moves."""
+        spans = (view.time_range(self.field, self.gauge) for view in self.views if view.shown)
+        return self.field.about.time_range or next(filter(None, spans), None)
+
+    @property
+    def comparison(self) -> str:
+        """The name of what the panels show."""
+        return self.panels[-1].comparison if self.panels else "prediction"
+
+    @cached_property
+    def colour(self) -> str:
+        return next(
+            (str(view.settings()["tint"]) for view in self.views if view.shown and _takes_colour(view)), "#ffffff"
+        )
+
+    def posed(self, pose: Transform | None = None, **sliders: Any) -> Item:
+        """The item in the pose g, or in the one that these keywords of `Pose` give."""
+        return replace(self, pose=Pose(**sliders).transform(self.field) if pose is None else pose)
+
+    def at(self, time: float | None) -> Item:
+        return replace(self, time=time)
+
     def with_view(self, name: str, /, **settings: Any) -> Item:
-        changed = replace(self.view(name), **settings)
+        changed = self.view(name).changed(self.field, settings)
         return replace(self, views=tuple(changed if view.name == name else view for view in self.views))
+
+    def coloured(self, colour: str) -> Item:
+        """The item with its surface, arrows and lines in one colour, "#rrggbb"."""
+        plain = {"tint": colour, "colour": "plain"}
+        return replace(self, views=tuple(v.changed(self.field, plain) if _takes_colour(v) else v for v in self.views))
+
+    def acting(self, action: str = BOTH, *, mark: Any = None) -> Item:
+        """The item under another action. `mark` is a point to highlight, or True for a telling one."""
+        if mark is None or mark is False:
+            return replace(self, action=action, mark=None)
+        marked_channel(self.field)
+        point = telling_point(self.field, self.gauge, self.time) if mark is True else mark
+        return replace(
+            self, action=action, mark=tuple((Transform.identity(self.dim) @ frozen(point, "A mark")).tolist())
+        )
 
     def parts(self, sight: Sight) -> list[Part]:
         """What to draw, from the back."""
         if not self.panels:
-            return [self._part(f"{self.name} {view.name}", view) for view in self._seen(Panel(""), sight)]
+            marks = self.marks(self.mark) if self.mark else []
+            return [self._part(f"{self.name} {view.name}", view) for view in self._seen(Panel(""), sight) + marks]
         parts = []
         for panel, shift in zip(self.panels, self.shifts(), strict=True):
             gauge = replace(panel.gauge or self.gauge, origin=self.gauge.origin + shift)
             pose, field = Transform.translate(shift) @ self.pose, panel.field or self.field
             parts += [
-                Part(f"{panel.title} {v.name}", v, field, gauge, pose, self.time) for v in self._seen(panel, sight)
+                Part(f"{panel.title} {v.name}", v, field, gauge, pose, self._time_of(v))
+                for v in self._seen(panel, sight)
             ]
         places = tuple(map(tuple, self.gauge.origin + self.shifts() + self._overhead()))
-        titles = TitleView(texts=tuple(panel.title for panel in self.panels), places=places)
-        return [*parts, replace(self._part("titles", titles), pose=Transform.identity(self.dim))]
+        titles = TitleView(texts=tuple(panel.title.replace(", ", ",\n") for panel in self.panels), places=places)
+        return [*parts, Part("titles", titles, self.field, self.gauge, Transform.identity(self.dim), None)]
+
+    def marks(self, point: tuple[float, ...], only: int | None = None) -> list[View]:
+        """The views that highlight a point of the field at rest."""
+        moves, turns = self.action in (BOTH, POINTS), self.action in (BOTH, VECTORS)
+        return [kind(point=point, moves=moves, turns=turns, only=only) for kind in (MarkView, MarkLabelView)]
 
     def shifts(self) -> Array:
         """How far each panel is drawn from where the field is."""
         count = max(len(self.panels), 1)
         return np.outer(np.arange(count) - (count - 1) / 2, np.eye(self.dim)[0]) * 2.05 * self._room()
 
-    def reach(self) -> Array:
-        """The lowest and highest corner of the field as posed, and at rest with room to turn, in all panels."""
+    def reach(self, *, at_rest: bool = True) -> Array:
+        """The lowest and highest corner of the field as posed, with room to turn, in all panels.
+
+        That room is where the field is `at_rest`, so that a pose can be seen, or else where it is now.
+        """
         posed, origin, room = self.steered.box.bounds(), self.gauge.origin, self._room()
+        if not at_rest:
+            origin, room = self.pose @ origin, room * self.pose.mean_scale
         middle, half = posed.mean(axis=0), np.ptp(posed, axis=0) * 0.53
         # The corners of a turned box are empty, so a ball around it is a tighter bound.
         half = np.minimum(half, np.linalg.norm(self.steered.box.sides) / 2)
@@ -140,18 +184,30 @@ class Item:
         return self.gauge.radius * (0.88 if self.dim == 3 else 0.94)
 
     def _overhead(self) -> Array:
-        return np.eye(self.dim)[1] * self._room() * (-1.08 if self.field.about.y_down else 1.08)
+        return np.eye(self.dim)[1] * self._room() * (-1.15 if self.field.about.y_down else 1.15)
 
     def _part(self, name: str, view: View) -> Part:
-        return Part(name, view, self.field, self.gauge, self.pose, self.time)
+        field, pose = self.field, self.pose
+        if not isinstance(view, FrameView | MarkView):
+            field, pose = acted_on(field, self.action), Transform.identity(self.dim) if self.action == PASSIVE else pose
+        return Part(name, view, field, self.gauge, pose, self._time_of(view))
+
+    def _time_of(self, view: View) -> float | None:
+        return self.time if view.time_range(self.field, self.gauge) else None
 
     def _seen(self, panel: Panel, sight: Sight) -> list[View]:
         """A flat sight of a 3D field always has its slice, under all else."""
         views = [new for view in self.views if (new := panel.swap(view)) and new.sees(sight)]
+        if self.panels[1:]:  # Each panel is only a part of the picture.
+            views = [replace(v, density=min(2 * v.density, 100)) if isinstance(v, ArrowView) else v for v in views]
         if sight.flat and self.dim == 3:
             slices = [view for view in views if isinstance(view, SliceView)]
             return slices + [view for view in views if view.shown and view not in slices]
         return [view for view in views if view.shown]
+
+
+def _takes_colour(view: View) -> bool:
+    return hasattr(view, "tint") and hasattr(view, "colour")
 
 
 def open_item(source: PathLike, device: str | None = None) -> Item:
@@ -159,4 +215,5 @@ def open_item(source: PathLike, device: str | None = None) -> Item:
     field = load(source, device=device)
     if not field.pictures:
         field = replace(field, pictures=demo_pictures(field.about.fit.get("demo", "")))
-    return Item.of(field, str(source))
+    is_demo = isinstance(source, str) and source.lower() in DEMOS
+    return Item.of(field, str(source).lower() if is_demo else str(Path(source).expanduser().resolve()))

@@ -5,7 +5,8 @@ import numpy as np
 from sinr_viewer.extract import has_surface
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
-from sinr_viewer.scene.item import Item, Part
+from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.part import Part
 from sinr_viewer.views import Sight, SliceView
 
 _STEPS = 1024

@@ -2,20 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sinr_viewer.scene.item import Item, Part
-from sinr_viewer.views import Sight
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.model import FieldLike
+from sinr_viewer.scene.crowd import CrowdView, joins_crowd
+from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.part import Part
+from sinr_viewer.views import FrameView, Sight, View
+
+MOST_ITEMS = 2000
+PALETTE = ("#f4e3c1", "#8ecae6", "#f4a6a0", "#a8d5a2", "#c9b1e8", "#ffcf70", "#7fd1c7", "#f2b5d9")
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`items`, one of which is `selected`."""
+    """`items`, one of which is `selected`, and the `camera`, if one was chosen.
 
-    items: tuple[Item, ...]
+    `stored` is the file that the scene was last in, and its items then.
+    """
+
+    items: Sequence[Item]
     selected: int = 0
+    camera: Sight | None = None
+    stored: tuple[str, Sequence[Item]] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "items", tuple(item if isinstance(item, Item) else Item.of(item) for item in self.items)
+        )
+        if not 0 <= self.selected < len(self.items) <= MOST_ITEMS:
+            raise InputError(f"A scene holds from 1 to {MOST_ITEMS} fields, and one of them is selected.")
+        first = self.items[0]
+        for item in self.items:
+            if item.dim != first.dim:
+                raise InputError(f"{item.name} is {item.dim}D, so it cannot share a scene with {first.name}.")
+            if item.field.about.y_down != first.field.about.y_down:
+                raise InputError(f"{item.name} and {first.name} cannot share a scene: y is down in only one of them.")
+
+    @classmethod
+    def of(cls, shown: Scene | Item | FieldLike) -> Scene:
+        return shown if isinstance(shown, Scene) else cls([shown if isinstance(shown, Item) else Item.of(shown)])
 
     @property
     def item(self) -> Item:
@@ -27,24 +58,121 @@ class Scene:
 
     @property
     def unsaved(self) -> bool:
-        return any(item.source is None and item.field.about.fit for item in self.items)
+        """Whether it holds a fit or an arrangement that is in no file. One field's pose alone does not count."""
+        if any(item.source is None and item.field.about.fit for item in self.items):
+            return True
+        return self.items != self.stored[1] if self.stored else len(self.items) > 1
+
+    def with_item(self, item: Item, index: int | None = None) -> Scene:
+        """The scene with this in place of an item, by default of the selected one."""
+        index = self.selected if index is None else index
+        return replace(self, items=(*self.items[:index], item, *self.items[index + 1 :]))
+
+    def at(self, time: float) -> Scene:
+        """The scene at another time. Items whose times end before the selected one's wait there."""
+        items = [
+            item.at(time if index == self.selected else float(np.clip(time, *span)))
+            if (span := item.time_range)
+            else item
+            for index, item in enumerate(self.items)
+        ]
+        return replace(self, items=items)
+
+    def with_source(self, field: FieldLike, source: str) -> Scene:
+        """The scene once this field has been saved."""
+        return replace(
+            self, items=[replace(item, source=source) if item.field is field else item for item in self.items]
+        )
+
+    def added(self, item: Item) -> Scene:
+        """The scene with one more item, selected, in the next colour, and in a free place near the selected one.
+
+        Copies share a network. An item that would be a speck or a giant beside the selected one takes its size.
+        """
+        twin = next((other for other in self.items if item.source and other.source == item.source), item)
+        item = replace(item, field=twin.field, gauge=twin.gauge, panels=(), mark=None)
+        Scene([self.item, item])
+        centre, ratio = _centre(item), _radius(self.item) / _radius(item)
+        resized = Transform.scale(np.full(self.dim, 1 if 0.2 < ratio < 5 else ratio)).about(centre)
+        item = item.posed(resized @ item.pose)
+        item = item.posed(Transform.translate(self._free_place(_radius(item)) - centre) @ item.pose)
+        items = (*self.items, item.coloured(PALETTE[len(self.items) % len(PALETTE)]))
+        return replace(self, items=items, selected=len(self.items))
+
+    def removed(self) -> Scene:
+        """The scene without the selected item."""
+        items = (*self.items[: self.selected], *self.items[self.selected + 1 :])
+        return replace(self, items=items, selected=max(self.selected - 1, 0))
 
     def without(self, part: Part) -> Scene:
-        """The scene with the part's view switched off."""
-        if part.view.name in (view.name for view in self.item.views) and not self.item.panels:
-            return self.with_item(self.item.with_view(part.view.name, shown=False))
-        return self.with_item(replace(self.item, panels=()))
-
-    def with_item(self, item: Item) -> Scene:
-        """The scene with this in place of the selected item."""
-        return replace(self, items=(*self.items[: self.selected], item, *self.items[self.selected + 1 :]))
+        """The scene with what the part shows switched off."""
+        scene = self
+        for index in part.owners:
+            item = self.items[index]
+            crowd = isinstance(part.view, CrowdView)
+            names = [v.name for v in item.views if (joins_crowd(item, v) if crowd else v.name == part.view.name)]
+            if item.panels or not names:
+                item = replace(item, panels=(), mark=None)
+            else:
+                item = replace(item, views=tuple(replace(v, shown=False) if v.name in names else v for v in item.views))
+            scene = scene.with_item(item, index)
+        return scene
 
     def parts(self, sight: Sight) -> list[Part]:
-        return self.item.parts(sight)
+        """What to draw, from the back. Only the selected item shows its z."""
+        if len(self.items) == 1:
+            return self.item.parts(sight)
+        parts, own, crowd = [], [], []
+        for index, item in enumerate(self.items):
+            shown = [view for view in item.views if view.shown and not isinstance(view, FrameView)]
+            if index != self.selected and not sight.flat and any(joins_crowd(item, view) for view in shown):
+                crowd.append(index)
+                if all(joins_crowd(item, view) for view in shown) and not item.mark:
+                    continue
+            for part in item.parts(sight):
+                if not _follows_selection(item, part.view):
+                    parts.append(replace(part, name=f"{index + 1}: {part.name}", owners=(index,)))
+                elif index == self.selected:
+                    own.append(replace(part, name=f"selected {part.view.name}", owners=(index,)))
+        if crowd:
+            view, first = CrowdView(items=tuple(self.items[index] for index in crowd)), self.items[crowd[0]]
+            parts.insert(0, Part("others", view, first.field, first.gauge, Transform.identity(3), None, tuple(crowd)))
+        # Translucent parts must come after solid ones in 3D. In 2D, z must come last.
+        return parts + own if sight.flat else own + parts
 
     def home(self, pixels: tuple[int, int]) -> Sight:
         """The sight that shows everything, from the front."""
-        corners = np.concatenate([item.reach() for item in self.items])
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        width, height = (high - low)[:2]
-        return Sight((low + high) / 2, float(max(height, width * pixels[1] / pixels[0])), pixels)
+        return sight_of(np.concatenate([item.reach(at_rest=len(self.items) == 1) for item in self.items]), pixels)
+
+    def sight(self, pixels: tuple[int, int]) -> Sight:
+        return self.home(pixels) if self.camera is None else self.camera.fitted(pixels)
+
+    def _free_place(self, radius: float) -> Array:
+        """The nearest free place on a grid in the plane of x and y, to the right by preference."""
+        steps = np.indices((61, 61)).reshape(2, -1).T - 30
+        steps = steps[np.argsort(np.linalg.norm((steps - [0.2, -0.1]) * [1, 1.3], axis=1), kind="stable")]
+        reach = 0.8 if self.dim == 3 else 0.95
+        places = _centre(self.item) + np.pad(steps, ((0, 0), (0, self.dim - 2))) * reach * (radius + _radius(self.item))
+        free = np.ones(len(places), dtype=bool)
+        for item in self.items:
+            free &= np.linalg.norm(places - _centre(item), axis=1) > 0.99 * reach * (radius + _radius(item))
+        return places[free.argmax()]
+
+
+def sight_of(corners: Array, pixels: tuple[int, int]) -> Sight:
+    """The sight from the front that just holds these points."""
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    width, height = (high - low)[:2]
+    return Sight((low + high) / 2, float(max(height, width * pixels[1] / pixels[0])), pixels)
+
+
+def _follows_selection(item: Item, view: View) -> bool:
+    return joins_crowd(item, view) or (isinstance(view, FrameView) and not item.panels)
+
+
+def _centre(item: Item) -> Array:
+    return item.pose @ item.gauge.origin
+
+
+def _radius(item: Item) -> float:
+    return item.gauge.radius * item.pose.mean_scale

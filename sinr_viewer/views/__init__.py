@@ -2,7 +2,8 @@
 
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.arrows import ArrowView
-from sinr_viewer.views.drawables import Arrows, Drawable, Key, Labels, Raster, Shell, Volume, keys_of
+from sinr_viewer.views.drawables import Arrows, Drawable, Key, Labels, Lines, Raster, Shell, Volume, keys_of
+from sinr_viewer.views.flow_lines import ParticleView, StreamlineView
 from sinr_viewer.views.frame import FrameView
 from sinr_viewer.views.gauge import Gauge
 from sinr_viewer.views.images import BackgroundView
@@ -16,7 +17,9 @@ VIEWS: tuple[type[View], ...] = (
     BackgroundView,
     SurfaceView,
     NormalView,
+    StreamlineView,
     ArrowView,
+    ParticleView,
     FrameView,
     SliceView,
     VolumeView,
@@ -38,11 +41,14 @@ __all__ = [
     "Gauge",
     "Key",
     "Labels",
+    "Lines",
     "NormalView",
+    "ParticleView",
     "Raster",
     "Shell",
     "Sight",
     "SliceView",
+    "StreamlineView",
     "SurfaceView",
     "View",
     "Volume",

@@ -27,6 +27,7 @@ class ArrowView(View):
     density: int = setting(30, "About how many arrows fit across the shorter side of the picture.", span=(8, 100))
     length: float = setting(1.0, "The arrows' length, relative to the usual one.", span=(0.2, 4.0))
     colour: str = setting(SPEED, "What the colours show.", among=_colourings)
+    tint: str = "#ffffff"
 
     @classmethod
     def suiting(cls, field: FieldLike) -> Self | None:
@@ -56,10 +57,10 @@ class ArrowView(View):
         drawn = (vectors * (gain * longest / sizes.clip(min=longest))[:, None])[:, :shown]
         colouring = BRIGHT if self.colour == SPEED and field.pictures else self.colour
         key = None if colouring == "plain" else key_of(field, gauge, channel, colouring)
-        colours = colours_of(vectors, key) if key else rgba("#ffffff")
+        colours = colours_of(vectors, key) if key else rgba(self.tint)
         round_value = float(f"{top:.0e}")
         reference = round_value * gain, f"{round_value:g} {field.channels[channel].unit}".strip()
-        rim = key is None or "flow" in field.channels or field.latent.dim == 3
+        rim = (key is None and self.tint == "#ffffff") or "flow" in field.channels or field.latent.dim == 3
         return Arrows(points[:, :shown] - drawn / 2, drawn, colours, spacing * 0.12, rim, key, reference)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -43,6 +43,17 @@ class Shell:
         normals = self.normals if g is None else FieldType.normal(3).apply(g.matrix, self.normals)
         return np.c_[normals * 0.5 + 0.5, np.ones(len(normals))]
 
+    @classmethod
+    def joined(cls, parts: Sequence[Shell]) -> Shell:
+        firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+        normals = [part.normals for part in parts if part.normals is not None]
+        return cls(
+            np.concatenate([part.vertices for part in parts]),
+            np.concatenate([part.faces + first for part, first in zip(parts, firsts, strict=False)]),
+            np.concatenate(normals) if len(normals) == len(parts) else None,
+            np.concatenate([part.rgba() for part in parts]),
+        )
+
     def __rmatmul__(self, g: Transform) -> Shell:
         return replace(
             self,
@@ -68,6 +79,7 @@ class Arrows:
     key: Key | None = None
     reference: tuple[float, str] | None = None
     sides: int = 5
+    shaft: bool = True
 
     def alike(self, other: Arrows) -> bool:
         return self.rim == other.rim and self.sides == other.sides
@@ -83,6 +95,27 @@ class Arrows:
 
     def __rmatmul__(self, g: Transform) -> Arrows:
         return replace(self, tails=g @ self.tails, vectors=self.vectors @ g.matrix.T, width=self.width * g.mean_scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Curves through (M, d) `points`, each with a colour and a width. (M,) `curve` says which one a point is on."""
+
+    points: Array
+    curve: Array
+    colours: Array
+    widths: Array
+    heads: Arrows | None = None
+    key: Key | None = None
+
+    @property
+    def starts(self) -> Array:
+        """The points that are joined to the next one."""
+        return np.flatnonzero(np.diff(self.curve) == 0)
+
+    def __rmatmul__(self, g: Transform) -> Lines:
+        heads = self.heads and g @ self.heads
+        return replace(self, points=g @ self.points, widths=self.widths * g.mean_scale, heads=heads)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +167,7 @@ class Labels:
         return replace(self, places=g @ self.places)
 
 
-Drawable = Shell | Arrows | Raster | Volume | Labels
+Drawable = Shell | Arrows | Lines | Raster | Volume | Labels
 
 
 def keys_of(drawables: Iterable[Drawable | None]) -> list[Key]:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.drawables import Arrows
@@ -27,10 +28,16 @@ class FrameView(View):
     def follows(self) -> bool:
         return True
 
+    def time_range(self, field: FieldLike, gauge: Gauge) -> None:
+        return None
+
+    def vectors(self, field: FieldLike, gauge: Gauge) -> Array:
+        """In 3D the origin is often inside a shape, so the arrows reach out of it."""
+        return field.latent.frame.T * gauge.unit * (0.75 if field.latent.dim == 3 else 0.3)
+
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Arrows:
         latent, shown = field.latent, len(sight.centre)
-        # In 3D the origin is often inside a shape, so the arrows reach out of it.
-        vectors = latent.frame.T * gauge.unit * (0.75 if latent.dim == 3 else 0.3)
+        vectors = self.vectors(field, gauge)
         width = float(np.linalg.norm(vectors, axis=1).max()) * (0.024 if latent.dim == 3 else 0.04)
         colours = np.array([rgba(colour) for colour in FRAME_COLOURS[: latent.dim]])
         return Arrows(

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sinr_viewer.geometry import Array
+from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
 
 
 @dataclass(frozen=True, eq=False)
 class Gauge:
-    """A field at rest: its `origin`, the `radius` of its box, the length at which to draw a `unit` of its frame,
-    and the usual `ranges` of its channels (of their lengths, where they are not scalars)."""
+    """A field at rest: its `origin` and `frame`, the `radius` of its box, the length at which to draw a `unit` of
+    that frame, and the usual `ranges` of its channels (of their lengths, where they are not scalars)."""
 
     origin: Array
+    frame: Array
     radius: float
     unit: float
     ranges: Mapping[str, tuple[float, float]]
@@ -31,14 +32,18 @@ class Gauge:
             name: (0.0, 1.0) if channel.probability else usual_range(values[name])
             for name, channel in field.channels.items()
         }
-        return cls(field.latent.origin, radius, radius / field.latent.to_world.sides.max(), ranges)
+        return cls(field.latent.origin, field.latent.frame, radius, radius / field.latent.to_world.sides.max(), ranges)
+
+    def pose_of(self, field: FieldLike) -> Transform:
+        """The g by which the field has been steered from rest."""
+        return field.latent.to_world @ Transform(self.frame, self.origin).inverse()
 
 
 def usual_range(values: Array) -> tuple[float, float]:
     """All but the rarest values. Where a few values dwarf the rest, they are the signal, and set the top."""
     if values.ndim > 1:
         lengths = np.linalg.norm(values.reshape(len(values), -1), axis=1)
-        return 0.0, float(max(np.quantile(lengths, 0.99), np.quantile(lengths, 0.9995) / 2)) or 1.0
+        return 0.0, float(f"{max(np.quantile(lengths, 0.99), np.quantile(lengths, 0.9995) / 2):.2g}") or 1.0
     low, high = np.quantile(values, [0.002, 0.998]).tolist()
     return (low, high) if high > low else (low - 1, high + 1)
 

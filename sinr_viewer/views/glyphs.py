@@ -1,9 +1,9 @@
-"""The shapes of arrows. Every renderer draws these, so an arrow looks the same in the window and in a file."""
+"""The shapes of arrows and lines. Every renderer draws these, so they look the same in the window and in a file."""
 
 import numpy as np
 
 from sinr_viewer.geometry import Array
-from sinr_viewer.views.drawables import Arrows, Shell
+from sinr_viewer.views.drawables import Arrows, Lines, Shell
 
 _HEAD_LENGTH, _HEAD_WIDTH = 4.0, 3.4  # In widths of the shaft.
 _RIM_COLOUR = np.array([0.04, 0.05, 0.07, 1.0])
@@ -27,7 +27,8 @@ def outlines(arrows: Arrows) -> tuple[Array, Array]:
     """Flat arrows as (N, 7, 2) polygons and their (N, 4) colours. Rims come first, as polygons of their own."""
     lengths, along, widths = _measures(arrows)
     forward, sideways = (
-        lengths * _OUTLINE[:, 0] - widths * _HEAD_LENGTH * _OUTLINE[:, 1],
+        lengths * (_OUTLINE[:, 0] if arrows.shaft else 1)
+        - widths * _HEAD_LENGTH * (_OUTLINE[:, 1] + (1 - _OUTLINE[:, 0]) * (not arrows.shaft)),
         widths * _OUTLINE[:, 2] / 2,
     )
     tails, colours = arrows.tails, np.broadcast_to(arrows.colours, (len(lengths), 4))
@@ -51,6 +52,42 @@ def arrow_mesh(arrows: Arrows) -> Shell:
     return Shell(polygons.reshape(-1, 2), _copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
 
 
+def line_mesh(lines: Lines) -> Shell:
+    """Ribbons in 2D, and tubes in 3D."""
+    starts, (count, dim) = lines.starts, lines.points.shape
+    along, steps = np.zeros((count, dim)), lines.points[starts + 1] - lines.points[starts]
+    along[starts] += steps
+    along[starts + 1] += steps
+    along = _unit(along)
+    if dim == 2:
+        around = np.stack([along[:, ::-1] * [-1, 1], along[:, ::-1] * [1, -1]], axis=1)
+    else:
+        across = _unit(np.cross(along, [0.48, 0.6, 0.64]))
+        third = np.cross(along, across)
+        around = np.stack([across, third, -across, -third], axis=1)
+    sides = around.shape[1]
+    a = np.arange(sides if dim == 3 else 1)
+    b = (a + 1) % sides
+    faces = np.r_[np.stack([a, b, b + sides], axis=1), np.stack([a, b + sides, a + sides], axis=1)]
+    shell = Shell(
+        (lines.points[:, None] + around * lines.widths[:, None, None] / 2).reshape(-1, dim),
+        (faces + sides * starts[:, None, None]).reshape(-1, 3),
+        around.reshape(-1, 3) if dim == 3 else None,
+        lines.colours.repeat(sides, axis=0),
+    )
+    return Shell.joined([shell, arrow_mesh(lines.heads)]) if lines.heads else shell
+
+
+def mesh_of(drawable: Shell | Arrows | Lines) -> Shell:
+    if isinstance(drawable, Arrows):
+        return arrow_mesh(drawable)
+    return line_mesh(drawable) if isinstance(drawable, Lines) else drawable
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-300)
+
+
 def _copies(faces: Array, size: int, count: int) -> Array:
     return (faces + size * np.arange(count)[:, None, None]).reshape(-1, 3)
 
@@ -64,7 +101,7 @@ def _solid(arrows: Arrows) -> Shell:
     angles = np.arange(sides)[:, None] * 2 * np.pi / sides
     around = np.cos(angles) * across[:, None] + np.sin(angles) * np.cross(along, across)[:, None]
     neck, axis = lengths - widths * _HEAD_LENGTH, along[:, None]
-    rings = [(0 * neck, 1), (neck, 1), (neck, _HEAD_WIDTH), (neck, _HEAD_WIDTH), (lengths, 0)]
+    rings = [(neck * (not arrows.shaft), 1), (neck, 1), (neck, _HEAD_WIDTH), (neck, _HEAD_WIDTH), (lengths, 0)]
     points = [(arrows.tails + far * along)[:, None] + around * (widths * radius / 2)[:, None] for far, radius in rings]
     cone = 0.92 * around + 0.39 * axis
     normals = [around, around, -axis + 0 * around, cone, cone]

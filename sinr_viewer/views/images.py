@@ -11,19 +11,22 @@ from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import FLOW, key_of, painted
 from sinr_viewer.views.drawables import Raster
 from sinr_viewer.views.gauge import Gauge, main_channel
+from sinr_viewer.views.streaks import streaks
 from sinr_viewer.views.view import Sight, View, setting
 
 FRAMES = ("first frame", "second frame")
+WARPED = "second frame, warped back"
+PHOTOGRAPHS = (*FRAMES, WARPED)
 FLOW_COLOURS = "flow colours"
+STREAKS = "streaks (LIC)"
 _DRAFT_PIXELS = 12_000
-_FRAME_OPACITY = 200  # Of 255: a photograph recedes a little, so that arrows stand out on it.
 _MOST_PIXELS = 6_000_000
 
 
-def raster_shape(sides: Array, sight: Sight) -> tuple[int, int]:
+def raster_shape(sides: Array, sight: Sight, draft: int = _DRAFT_PIXELS, most: int = _MOST_PIXELS) -> tuple[int, int]:
     """The width and height of a picture of these sides: one value for each pixel of the screen, or a draft."""
     counts = sides / sight.pixel
-    counts = counts * min(((_DRAFT_PIXELS if sight.draft else _MOST_PIXELS) / counts.prod()) ** 0.5, 1)
+    counts = counts * min(((draft if sight.draft else most) / counts.prod()) ** 0.5, 1)
     width, height = np.ceil(counts).astype(int).clip(2, 8192).tolist()
     return width, height
 
@@ -36,8 +39,21 @@ def pixel_points(box: Transform, width: int, height: int) -> Array:
 
 
 def _backgrounds(field: FieldLike) -> tuple[str, ...]:
-    wheel = (FLOW_COLOURS,) if main_channel(field, order=1) else ()
-    return (*FRAMES[: len(field.pictures)], *wheel, *field.channels)
+    of_vectors = (FLOW_COLOURS, STREAKS) if main_channel(field, order=1) else ()
+    return (*PHOTOGRAPHS[: {0: 0, 1: 1}.get(len(field.pictures), 3)], *of_vectors, *field.channels)
+
+
+def _warped_back(field: FieldLike, sight: Sight, alpha: int) -> Array:
+    """The second frame at x + f(x). Where the flow is right, that is the first frame."""
+    import cv2
+
+    second, (height, width) = field.pictures[1].pixels, field.pictures[1].pixels.shape[:2]
+    points = pixel_points(field.box, width, height)
+    there = field.box.inverse() @ (points + sight.values(field, points, str(main_channel(field, order=1))))
+    known = field.covers(points) & (np.abs(there - 0.5).max(axis=1) <= 0.5)
+    places = (there * [width, height] - 0.5).astype(np.float32).reshape(height, width, 2)
+    pixels = cv2.remap(second, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return np.dstack([pixels, known.reshape(height, width).astype(np.uint8) * alpha])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +61,7 @@ class BackgroundView(View):
     name = "background"
     tip = "A frame, steered along with the flow, or the field as colours."
     show: str = setting(FLOW_COLOURS, "What to show. A vector channel shows its length.", among=_backgrounds)
+    opacity: float = 0.78  # Of a photograph. It recedes a little, so that arrows stand out on it.
 
     @classmethod
     def suiting(cls, field: FieldLike) -> Self | None:
@@ -54,20 +71,24 @@ class BackgroundView(View):
 
     @property
     def follows(self) -> bool:
-        return self.show in FRAMES
+        return self.show in PHOTOGRAPHS
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Raster | None:
+        alpha = round(255 * min(max(self.opacity, 0), 1))
         if self.show in FRAMES:
             pixels = field.pictures[FRAMES.index(self.show)].pixels
-            return Raster(np.dstack([pixels, np.full(pixels.shape[:2], _FRAME_OPACITY, np.uint8)]), field.box)
+            return Raster(np.dstack([pixels, np.full(pixels.shape[:2], alpha, np.uint8)]), field.box)
+        if self.show == WARPED:
+            return Raster(_warped_back(field, sight, alpha), field.box)
         low, high = field.box.bounds()
         low, high = np.maximum(low, sight.centre - sight.half), np.minimum(high, sight.centre + sight.half)
         if (high - low <= sight.pixel / 10).any():
             return None
-        raster = self._colours(field, gauge, sight, Transform.box(low, high))
+        picture = _streaked if self.show == STREAKS else self._colours
+        raster = picture(field, gauge, sight, Transform.box(low, high))
         if sight.draft:
             return replace(raster, paint=None)
-        whole = self._colours(field, gauge, replace(sight, draft=True), field.box)
+        whole = picture(field, gauge, replace(sight, draft=True), field.box)
         return replace(raster, paint=None, lighter=(whole,))
 
     def _colours(self, field: FieldLike, gauge: Gauge, sight: Sight, box: Transform) -> Raster:
@@ -81,3 +102,20 @@ class BackgroundView(View):
             return painted(kind.apply(g.matrix, values), covered, (height, width), key)
 
         return Raster(paint(Transform.identity(2)), box, key, paint)
+
+
+def _streaked(field: FieldLike, gauge: Gauge, sight: Sight, box: Transform) -> Raster:
+    """Streaks over the colours of the speed. They are a few pixels wide, so they need only a coarser flow."""
+    import cv2
+
+    channel, (width, height) = str(main_channel(field, order=1)), raster_shape(box.sides, sight, 60_000, 1_500_000)
+    small = (-(-width // 2), -(-height // 2))
+    coarse = sight.values(field, pixel_points(box, *small), channel).reshape(*small[::-1], 2)
+    vectors, points = cv2.resize(coarse, (width, height)).reshape(-1, 2), pixel_points(box, width, height)
+    covered, key = field.covers(points), key_of(field, gauge, channel, "viridis")
+    in_pixels = vectors @ np.linalg.inv(box.matrix).T * [width, height] * covered[:, None]
+    grain = (field.box.inverse() @ points) * field.box.sides / (1.4 * box.sides[0] / width)
+    grey = streaks(in_pixels.reshape(height, width, 2), grain.reshape(height, width, 2))[..., None]
+    pixels = painted(vectors[covered], covered, (height, width), key)
+    pixels[..., :3] = (pixels[..., :3] * (0.3 + grey) + 60 * grey**2).clip(0, 255)
+    return Raster(pixels, box, key)

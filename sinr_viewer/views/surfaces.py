@@ -59,6 +59,9 @@ class SurfaceView(SolidView):
         plain = all(self._resolution_for(field, sight) == self.resolution for sight in (old, new))
         return plain or old.same_camera(new)
 
+    def resembles(self, other: View) -> bool:
+        return type(other) is type(self) and isinstance(other, SurfaceView) and other.tint == self.tint
+
     def coloured(self, shell: Shell, field: FieldLike) -> Shell:
         return shell if self.colour == "normal" else replace(shell, colours=rgba(self.tint))
 
@@ -86,6 +89,7 @@ class NormalView(SolidView):
     tip = "The network's normal channel, at points spread over the surface."
     count: int = setting(220, "How many arrows.", span=(20, 2000))
     length: float = setting(1.0, "The arrows' length, relative to the usual one.", span=(0.2, 4.0))
+    tint: str = "#2fb8e6"
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Arrows | None:
         mesh = surface(field, _DRAFT_RESOLUTION, on_batch=sight.on_batch)
@@ -94,7 +98,7 @@ class NormalView(SolidView):
         # Spread in local coordinates, so that the same points are picked in every pose.
         picks = _spread(field.latent.to_world.inverse() @ mesh.vertices, self.count)
         length = 0.05 * self.length * float(np.linalg.norm(field.box.sides))
-        return Arrows(mesh.vertices[picks], mesh.normals[picks] * length, rgba("#2fb8e6"), length / 11)
+        return Arrows(mesh.vertices[picks], mesh.normals[picks] * length, rgba(self.tint), length / 11)
 
 
 def _spread(points: Array, count: int) -> list[int]:

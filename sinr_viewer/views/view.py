@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import numbers
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -34,6 +36,10 @@ class Sight:
     draft: bool = False
     on_batch: Callable[[int], None] = lambda count: None
 
+    def __post_init__(self) -> None:
+        for name in ("centre", "forward", "up"):
+            object.__setattr__(self, name, np.asarray(getattr(self, name), dtype=np.float64))
+
     @property
     def flat(self) -> bool:
         return len(self.centre) == 2
@@ -62,6 +68,11 @@ class Sight:
     def same_camera(self, other: Sight) -> bool:
         mine, theirs = (np.r_[s.centre / self.height, s.height / self.height, s.forward, s.up] for s in (self, other))
         return self.pixels == other.pixels and len(mine) == len(theirs) and np.allclose(mine, theirs, 0, 1e-5)
+
+    def fitted(self, pixels: tuple[int, int]) -> Sight:
+        """The same camera on a screen of another size, which shows all that this one does."""
+        wider = self.pixels[0] * pixels[1] / (self.pixels[1] * pixels[0])
+        return dataclasses.replace(self, pixels=pixels, height=self.height * max(wider, 1))
 
     def values(self, field: FieldLike, points: Array, channel: str) -> Array:
         """One channel at the points, in batches between which the work can be cancelled."""
@@ -100,6 +111,26 @@ class View(ABC):
                     f"The {entry.name} of '{self.name}' must be from {span[0]:g} to {span[1]:g}, not {value:g}."
                 )
 
+    def changed(self, field: FieldLike, settings: Mapping[str, Any]) -> Self:
+        """The view with other settings, which are checked."""
+        known = {entry.name: entry for entry in dataclasses.fields(self)}
+        for name, value in settings.items():
+            if name not in known:
+                raise InputError(f"The view '{self.name}' has no setting '{name}', only {', '.join(known)}.")
+            usual, among = getattr(self, name), known[name].metadata.get("among")
+            kind = {float: numbers.Real, int: numbers.Integral}.get(type(known[name].default), type(usual))
+            if among and value not in among(field):
+                raise InputError(
+                    f"The {name} of '{self.name}' must be one of {', '.join(among(field))}, not {value!r}."
+                )
+            if not isinstance(value, kind) or (name == "tint" and not re.fullmatch("#[0-9a-fA-F]{6}", str(value))):
+                raise InputError(f"The {name} of '{self.name}' must be like {usual!r}, not {value!r}.")
+        return dataclasses.replace(self, **settings)
+
+    def settings(self) -> dict[str, Any]:
+        """As plain Python values."""
+        return {entry.name: np.asarray(getattr(self, entry.name)).item() for entry in dataclasses.fields(self)}
+
     @classmethod
     @abstractmethod
     def suiting(cls, field: FieldLike) -> Self | None:
@@ -117,6 +148,14 @@ class View(ABC):
     def keeps(self, old: Sight, new: Sight, field: FieldLike) -> bool:
         """Whether a drawing for the old sight is still right for the new one."""
         return self.follows or old.same_camera(new)
+
+    def resembles(self, other: View) -> bool:
+        """Whether a drawing of the other view may stay on screen while this one is being drawn."""
+        return type(other) is type(self)
+
+    def time_range(self, field: FieldLike, gauge: Gauge) -> tuple[float, float] | None:
+        """The times over which the drawing changes. None if it does not."""
+        return field.about.time_range
 
     def sees(self, sight: Sight) -> bool:
         """Whether the view has anything to draw on such a screen."""

@@ -1,0 +1,104 @@
+"""The network that a SINR is compared with: an MLP that takes x and z as plain inputs."""
+
+import dataclasses
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.extract import has_surface
+from sinr_viewer.fitting.adam import Adam
+from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.model import Field, FieldLike
+from sinr_viewer.model.module_field import LatentTensors, ModuleField
+
+MOST_WEIGHTS = 60_000  # A larger MLP could not be evaluated at every tick of a drag.
+_POSES, _POINTS_PER_POSE, _BATCH = 1024, 96, 512
+
+
+class PlainNetwork(nn.Module):
+    """Three layers of sines on (x, z's vectors, z's origin, time), each brought to a size of about 1."""
+
+    def __init__(self, inputs: Array, outputs: Array, weights: int, generator: torch.Generator) -> None:
+        super().__init__()
+        a, b = inputs.shape[1], outputs.shape[1]
+        width = min(range(4, 1024), key=lambda w: abs((a + 1) * w + 2 * (w + 1) * w + (w + 1) * b - weights))
+        with torch.device("meta"):
+            self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise([a, width, width, width, b]))
+        for weight in self.to_empty(device="cpu").parameters():
+            bound = (3 / weight.shape[1]) ** 0.5 if weight.ndim == 2 else 0.5
+            nn.init.uniform_(weight, -bound, bound, generator)
+        self.centre, self.spread = torch.from_numpy(inputs.mean(axis=0)), torch.from_numpy(inputs.std(axis=0))
+        self.size = torch.from_numpy(np.sqrt((outputs**2).mean(axis=0)).clip(min=1e-300))
+
+    def forward(self, x: Tensor, z: LatentTensors, *time: Tensor) -> Tensor:
+        latent = torch.cat([z.frame.flatten(), z.origin]).expand(len(x), -1)
+        return self.body(self.normalised(torch.column_stack([x, latent, *time]))) * self.size
+
+    def normalised(self, inputs: Tensor) -> Tensor:
+        return ((inputs - self.centre) / self.spread).to(self.layers[0].weight.dtype)
+
+    def body(self, values: Tensor) -> Tensor:
+        for layer in self.layers[:-1]:
+            values = layer(values).sin()
+        return self.layers[-1](values)
+
+
+def weights_of(module: nn.Module) -> int:
+    return sum(weight.numel() for weight in module.parameters())
+
+
+def train_conventional(
+    field: FieldLike,
+    *,
+    random_poses: bool,
+    steps: int = 4000,
+    seed: int = 0,
+    on_step: Callable[[float], None] = lambda share: None,
+) -> ModuleField:
+    """A plain MLP with as many weights as `field`, trained on its values: at its own pose, or at random ones.
+
+    The poses are any rotation, mirrored half of the time, a scale from 0.5 to 2, and a move of up to a quarter
+    of the field's size. `on_step` hears the share that is done, and may raise to cancel.
+    """
+    if not isinstance(field, Field) or has_surface(field):
+        raise InputError(f"{field.about.name}: a conventional network is trained only on a fitted field of values.")
+    generator = torch.Generator().manual_seed(seed)
+    # Both networks scale their inputs alike, by the spread that random poses give.
+    inputs, outputs = _examples(field, seed, random_poses=True)
+    network = PlainNetwork(inputs, outputs, min(weights_of(field.network), MOST_WEIGHTS), generator)
+    if not random_poses:
+        inputs, outputs = _examples(field, seed, random_poses=False)
+    x, y = network.normalised(torch.from_numpy(inputs)), (torch.from_numpy(outputs) / network.size).float()
+    optimiser = Adam(network, grids=0, layers=0.6 / network.layers[0].out_features)
+    for step in range(steps):
+        on_step(step / steps)
+        picks = torch.randint(len(x), (_BATCH,), generator=generator)
+        with torch.enable_grad():
+            optimiser.step((network.body(x[picks]) - y[picks]).square().mean(), 1 - step / steps)
+    name = f"MLP, trained at {'random poses' if random_poses else 'one pose'}"
+    about = dataclasses.replace(field.about, name=name, fit={})
+    return ModuleField(network.requires_grad_(False).double(), field.channels, field.latent, field.support, about)
+
+
+def _examples(field: Field, seed: int, *, random_poses: bool) -> tuple[Array, Array]:
+    rng, span, count = np.random.default_rng(seed), field.about.time_range, _POSES * _POINTS_PER_POSE
+    points = field.support.random_points(field.latent, count, seed)
+    times = rng.uniform(*span, count) if span else None
+    values, inputs, outputs = field(points, times), [], []
+    for part in np.arange(count).reshape(_POSES, -1):
+        g = _random_pose(field, rng) if random_poses else Transform.identity(field.dim)
+        latent = g @ field.latent
+        inputs.append(np.c_[g @ points[part], np.tile([*latent.frame.flat, *latent.origin], (len(part), 1))])
+        moved = (channel.type.apply(g.matrix, values[name][part]) for name, channel in field.channels.items())
+        outputs.append(np.column_stack([value.reshape(len(part), -1) for value in moved]))
+    return np.column_stack([np.concatenate(inputs), *([] if times is None else [times])]), np.concatenate(outputs)
+
+
+def _random_pose(field: Field, rng: np.random.Generator) -> Transform:
+    turn, signs = np.linalg.qr(rng.normal(size=(field.dim, field.dim)))
+    linear = Transform(turn * np.sign(signs.diagonal()) * 2 ** rng.uniform(-1, 1)).about(field.latent.origin)
+    return Transform.translate(rng.uniform(-0.25, 0.25, field.dim) * field.box.sides.max()) @ linear

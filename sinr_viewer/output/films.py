@@ -1,0 +1,113 @@
+"""Films. Each frame is drawn, encoded and dropped, so a film of any length needs the same memory."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.files import PathLike, replacing, writable
+from sinr_viewer.model import FieldLike
+from sinr_viewer.output.pictures import checked_size, picture
+from sinr_viewer.output.solid import Studio
+from sinr_viewer.output.style import Look, look_of
+from sinr_viewer.scene import Item, Part, Scene
+from sinr_viewer.scene.motions import Motion, sweep, turntable
+from sinr_viewer.scene.scene import sight_of
+from sinr_viewer.views import Drawable, Sight
+
+FILM_SUFFIXES = [".mp4", ".gif"]
+MOST_FRAMES = 1_000_000
+# Looking ahead would hold dozens of frames. The colour matrix is named, because players guess it from the size.
+_H264 = {"crf": "17", "tune": "zerolatency", "colorspace": "smpte170m", "color_range": "tv"}
+
+
+def film(
+    shown: Scene | Item | FieldLike,
+    path: PathLike,
+    motion: Motion | None = None,
+    *,
+    seconds: float = 4.0,
+    fps: int = 25,
+    size: tuple[int, int] = (960, 720),
+    background: str = "white",
+    on_frame: Callable[[int, int], None] = lambda done, count: None,
+) -> Path:
+    """Write an .mp4 or a .gif of a motion: by default of time, where that runs, and else of a turntable.
+
+    `on_frame` hears how many frames are done, and of how many. If it raises, no file is left.
+    """
+    scene, path, look = Scene.of(shown), writable(path, FILM_SUFFIXES), look_of(background)
+    motion = motion or (sweep("time") if scene.item.time_range else turntable())
+    if not look.ground.endswith("ff"):
+        raise InputError("A film's background is white or dark: MP4 has no transparency, and GIF's has ragged edges.")
+    if not 1 <= fps <= (fastest := 50 if path.suffix.lower() == ".gif" else 240):
+        raise InputError(f"{path.name}: the frames per second must be from 1 to {fastest}, not {fps}.")
+    if not (math.isfinite(seconds) and 2 <= round(seconds * fps) <= MOST_FRAMES):
+        raise InputError(f"A film has from 2 to {MOST_FRAMES:,} frames, and {seconds:g} seconds do not give that.")
+    count, size = round(seconds * fps), checked_size(size)
+    if path.suffix.lower() == ".mp4":
+        size = (size[0] + size[0] % 2, size[1] + size[1] % 2)
+    scene = replace(scene, camera=scene.sight(size) if scene.camera else _steady_sight(scene, motion, size))
+
+    def scenes() -> Iterator[Scene]:
+        for index in range(count):
+            on_frame(index, count)
+            yield motion.at(scene, index / (count - (not motion.loops)))
+
+    with Studio() as studio, replacing(path) as draft:
+        write_frames(_pictures(scenes(), look, studio), draft, size, fps)
+    return path
+
+
+def _steady_sight(scene: Scene, motion: Motion, size: tuple[int, int]) -> Sight:
+    """One that holds the whole motion."""
+    moments = [motion.at(replace(scene, camera=scene.home(size)), share) for share in np.linspace(0, 1, 25).tolist()]
+    reaches = (item.reach(at_rest=len(scene.items) == 1) for moment in moments for item in moment.items)
+    corners = np.concatenate(list(reaches))
+    if scene.dim == 3 and len(scene.items) > 1 and any(m.camera and m.camera.forward[0] for m in moments):
+        middle, radius = (corners.min(0) + corners.max(0)) / 2, np.hypot(*np.ptp(corners, axis=0)[::2]) / 2
+        corners = np.r_[corners, middle + np.array([[-radius, 0, 0], [radius, 0, 0]])]
+    return sight_of(corners, size)
+
+
+def _pictures(scenes: Iterable[Scene], look: Look, studio: Studio) -> Iterator[Image.Image]:
+    """A part is drawn again only if it has changed."""
+    last: dict[str, tuple[Part, Sight, Drawable | None]] = {}
+    for scene in scenes:
+        assert scene.camera is not None
+        sight, now = scene.camera, {}
+        for part in scene.parts(sight):
+            old = last.get(part.name)
+            kept = old and part.looks_like(old[0]) and part.view.keeps(old[1], sight, part.pose @ part.field)
+            now[part.name] = old if old and kept else (part, sight, part.draw(sight))
+        last, drawables = now, [drawable for _, _, drawable in now.values() if drawable]
+        yield picture(drawables, sight, scene.item.field.about.y_down, look, studio).convert("RGB")
+
+
+def write_frames(frames: Iterable[Image.Image], path: Path, size: tuple[int, int], fps: int) -> None:
+    import av
+
+    is_gif = path.suffix.lower() == ".gif"
+    # FFmpeg reads some names as protocols, so it gets an open file.
+    with path.open("wb") as stream, av.open(stream, "w", format="gif" if is_gif else "mp4") as container:
+        rate = Fraction(fps).limit_denominator(1001)
+        video: Any = container.add_stream("gif" if is_gif else "libx264", rate, {} if is_gif else _H264)
+        (video.width, video.height), video.pix_fmt = size, "pal8" if is_gif else "yuv420p"
+        for frame in frames:
+            pixels = _with_palette(frame) if is_gif else np.asarray(frame)
+            container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "pal8" if is_gif else "rgb24")))  # type: ignore[arg-type]
+        container.mux(video.encode())
+
+
+def _with_palette(frame: Image.Image) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's index, and 256 ARGB colours."""
+    indexed, palette = frame.quantize(255, dither=Image.Dither.NONE), np.full((256, 4), 255, np.uint8)
+    colours = np.reshape(indexed.getpalette() or [], (-1, 3))
+    palette[: len(colours), 1:] = colours
+    return np.asarray(indexed), palette

@@ -1,0 +1,69 @@
+"""What the mouse can take hold of on the canvas: z's origin and tips, the highlighted point, and the items."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.pose import SCALES
+from sinr_viewer.scene.probe import point_under
+from sinr_viewer.scene.scene import Scene
+from sinr_viewer.views import FrameView, Sight
+
+_REACH = 14  # Pixels.
+
+# From the cursor's place in the world to the item as it would be.
+Grip = Callable[[Array], Item]
+
+
+def grip(item: Item, sight: Sight, cursor: Array) -> Grip | None:
+    """The handle under the cursor. It moves with the cursor, in the plane of the screen."""
+
+    def flat(vector: Array) -> Array:
+        whole = np.pad(vector, (0, item.dim - len(vector)))
+        return whole if sight.flat else whole - (whole @ sight.forward) * sight.forward
+
+    handles: list[tuple[Array, Callable[[Array], Item]]] = []
+    for part in item.parts(sight):
+        if isinstance(part.view, FrameView):
+            field = part.pose @ part.field
+            origin, vectors = field.latent.origin, part.view.vectors(field, part.gauge)
+            handles.append((origin, lambda step: item.posed(Transform.translate(step) @ item.pose)))
+            handles += [(origin + v, lambda step, v=v: _turned(item, v, v + step)) for v in vectors]  # type: ignore[misc]
+    if (mark := item.mark) and not item.panels:
+        handles.append((np.array(mark), lambda step: replace(item, mark=tuple((mark + step).tolist()))))
+    # A tip that points at the viewer lies on the origin, which then wins.
+    gaps = [np.linalg.norm(flat(place[: len(cursor)] - cursor)) // (3 * sight.pixel) for place, _ in handles]
+    if not gaps or 3 * min(gaps) > _REACH:
+        return None
+    move = handles[int(np.argmin(gaps))][1]
+    return lambda now: move(flat(now - cursor))
+
+
+def _turned(item: Item, old: Array, new: Array) -> Item:
+    """By the shortest turn, and the scale, that take the old vector to the new one."""
+    from scipy.spatial.transform import Rotation
+
+    scale = float(np.linalg.norm(new) / np.linalg.norm(old))
+    if not (scale > 0.02 and SCALES[0] <= scale * item.pose.mean_scale <= SCALES[1]):
+        return item
+    if item.dim == 2:
+        turn = Transform.rotate_degrees(np.degrees(np.angle(complex(*new) / complex(*old)))).matrix
+    else:
+        turn = Rotation.align_vectors([new], [old])[0].as_matrix()
+    return item.posed(Transform(scale * turn).about(item.steered.latent.origin) @ item.pose)
+
+
+def item_under(scene: Scene, sight: Sight, cursor: Array) -> int | None:
+    """The nearest item under the cursor. In 2D, that is the one that is drawn last."""
+    hits = {}
+    for index, item in enumerate(scene.items):
+        offset = item.pose @ item.gauge.origin - np.pad(cursor, (0, item.dim - len(cursor)))
+        aside = offset[:2] if sight.flat else offset - (offset @ sight.forward) * sight.forward
+        if item.panels or np.linalg.norm(aside) < 2 * item.gauge.radius * item.pose.sides.max():
+            parts = item.parts(sight)
+            if parts and (at := point_under(parts[0], sight, cursor)) is not None:
+                hits[index] = -index if sight.flat else at @ sight.forward
+    return min(hits, key=lambda index: hits[index], default=None)

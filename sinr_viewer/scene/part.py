@@ -1,0 +1,31 @@
+"""The unit of drawing."""
+
+from dataclasses import dataclass, replace
+
+from sinr_viewer.geometry import Transform
+from sinr_viewer.model import FieldLike
+from sinr_viewer.views import Drawable, Gauge, Sight, View
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One view of one field at rest, with its pose: one layer in the window. `owners` count a scene's items."""
+
+    name: str
+    view: View
+    field: FieldLike
+    gauge: Gauge
+    pose: Transform
+    time: float | None
+    owners: tuple[int, ...] = (0,)
+
+    def draw(self, sight: Sight) -> Drawable | None:
+        """The network is evaluated with the steered z."""
+        return self.view.draw(self.pose @ self.field, self.gauge, replace(sight, time=self.time))
+
+    def follows(self, sight: Sight) -> bool:
+        """Whether a drawing may be moved to a new pose, instead of being drawn again."""
+        return self.view.follows and self.field.steerable and len(sight.centre) == self.pose.dim
+
+    def looks_like(self, other: "Part") -> bool:
+        return self.field is other.field and (self.view, self.time, self.pose) == (other.view, other.time, other.pose)

@@ -1,0 +1,129 @@
+"""The `.scene.json` format. docs/formats.md describes it."""
+
+import json
+import os
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.files import PathLike, readable, replacing, writable
+from sinr_viewer.geometry import Transform
+from sinr_viewer.geometry.transform import frozen
+from sinr_viewer.model import DEMOS, Field
+from sinr_viewer.scene.item import Item, open_item
+from sinr_viewer.scene.scene import MOST_ITEMS, Scene
+from sinr_viewer.views import Sight
+from sinr_viewer.views.images import PHOTOGRAPHS
+
+SCENE_VERSION = 1
+SCENE_SUFFIX = ".scene.json"
+_FORMAT = "sinr-viewer scene"
+_LARGEST_FILE = 50e6  # Bytes.
+
+
+def open_scene(source: PathLike, device: str | None = None) -> Scene:
+    """A scene file, or a scene of one demo or `.sinr` file. Nothing in a file is run as code."""
+    if Path(source).suffix.lower() != ".json":
+        return Scene([open_item(source, device)])
+    path = readable(source)
+    if path.stat().st_size > _LARGEST_FILE:
+        raise InputError(f"{path}: is too large to be a scene.")
+    try:
+        stored = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid JSON ({error}).") from error
+    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
+        raise InputError(f"{path}: is JSON, but not a sinr-viewer scene.")
+    try:
+        if stored["version"] > SCENE_VERSION:
+            raise InputError(
+                f"has the newer format version {stored['version']}, and this sinr-viewer reads up to version "
+                f"{SCENE_VERSION}. Upgrade sinr-viewer to open it."
+            )
+        scene = _decode(stored, path.resolve().parent, device)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{path}: is a damaged scene ({type(error).__name__}: {error}).") from error
+    return replace(scene, stored=(str(path), scene.items))
+
+
+def save_scene(scene: Scene, path: PathLike) -> Scene:
+    """Write the scene, and beside it each fit that is in no file yet. It returns the scene as saved."""
+    path = writable(path, [".json"])
+    for item in scene.items:
+        if not isinstance(item.field, Field):
+            raise InputError(f"{item.name} is a Python object, and a scene file never stores code.")
+    folder, stem = path.resolve().parent, path.name.removesuffix(".json").removesuffix(".scene")
+    for index in range(len(scene.items)):
+        item = scene.items[index]
+        if isinstance(item.field, Field) and item.source not in DEMOS and not Path(item.source or "").is_file():
+            free = next(name for n in count(1) if not (name := folder / f"{stem}-{n}.sinr").exists())
+            item.field.save(free)
+            scene = scene.with_source(item.field, str(free))
+    stored = {
+        "format": _FORMAT,
+        "version": SCENE_VERSION,
+        "items": [_encode(item, folder) for item in scene.items],
+        "selected": scene.selected,
+        "camera": scene.camera and camera_settings(scene.camera),
+    }
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(stored, indent=1, ensure_ascii=False), encoding="utf-8")
+    return replace(scene, stored=(str(path), scene.items))
+
+
+def camera_settings(camera: Sight) -> dict[str, Any]:
+    names = ("centre", "height", "pixels", *(() if camera.flat else ("forward", "up")))
+    return {name: np.asarray(getattr(camera, name)).tolist() for name in names}
+
+
+def _encode(item: Item, folder: Path) -> dict[str, Any]:
+    source = Path(str(item.source))
+    # On Windows there is no relative path to another drive.
+    place = Path(os.path.relpath(source, folder)) if source.drive == folder.drive else source
+    return {
+        **({"demo": item.source} if item.source in DEMOS else {"file": place.as_posix()}),
+        "pose": {"matrix": item.pose.matrix.tolist(), "translation": item.pose.translation.tolist()},
+        "time": item.time,
+        "views": {view.name: view.settings() for view in item.views},
+        "action": item.action,
+        "mark": item.mark,
+    }
+
+
+def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
+    opened: dict[PathLike, Item] = {}
+    items = []
+    for entry in stored["items"][: MOST_ITEMS + 1]:
+        source: PathLike = str(entry["demo"]) if "demo" in entry else folder / entry["file"]
+        if isinstance(source, Path) and not source.is_file():
+            raise InputError(f"its model '{entry['file']}' is missing: there is no file {source}.")
+        if isinstance(source, str) and source not in DEMOS:
+            raise InputError(f"there is no demo '{source}'. The demos are: {', '.join(DEMOS)}.")
+        item = opened[source] = opened.get(source) or open_item(source, device)
+        for name, settings in entry.get("views", {}).items():
+            # A demo's photographs may not be on this machine.
+            usable = {key: value for key, value in settings.items() if item.field.pictures or value not in PHOTOGRAPHS}
+            item = item.with_view(name, **usable)
+        item = item.posed(Transform(**entry["pose"])).at(entry.get("time", item.time))
+        items.append(item.acting(entry.get("action", item.action), mark=entry.get("mark")))
+    scene = Scene(items, int(stored.get("selected", 0)))
+    return replace(scene, camera=_decode_camera(stored["camera"], scene.dim)) if stored.get("camera") else scene
+
+
+def _decode_camera(stored: dict[str, Any], dim: int) -> Sight:
+    width, height = map(int, stored["pixels"])
+    axes = {name: frozen(stored[name], "The camera") for name in ("forward", "up") if name in stored}
+    camera = Sight(frozen(stored["centre"], "The camera"), float(stored["height"]), (width, height), **axes)  # type: ignore[arg-type]
+    basis = np.array([camera.forward, camera.up, camera.right])
+    upright = np.allclose(basis @ basis.T, np.eye(3), atol=1e-3)
+    if not (
+        upright and camera.centre.shape in ((2,), (dim,)) and 0 < camera.height < np.inf and min(width, height) > 0
+    ):
+        raise ValueError("its camera is impossible")
+    return camera
