@@ -26,6 +26,18 @@ def drags(table, window):
         compare(table, f"a drag's frame: {demo}", "only the camera moving", *window.drag_and_camera(), "≤ 1.25 ×")
 
 
+def crowd(table, window):
+    scene = sv.Scene([sv.open_item("bunny")])
+    for _ in range(99):
+        scene = scene.added(scene.item)
+    window.stage.show(scene)
+    window.settle()
+    networks = len({id(item.field.network) for item in scene.items})
+    work = f"a drag's frame: one of 100 bunnies, with {networks} network in memory"
+    compare(table, work, "only the camera moving", *window.drag_and_camera(rounds=4, each=5), "≤ 1.25 ×")
+    window.stage.update(sv.Scene(scene.items[:1]))
+
+
 def peer(table, window):
     window.open("bunny")
     mesh, (height, width) = sv.surface(sv.load("bunny"), 128), window.viewer.canvas.size
@@ -93,7 +105,7 @@ def stalls(table, window):
     compare(table, "the longest stall while the bunny is read and fitted", "a camera frame", stall, camera(), "≤ 3 ×")
 
 
-PARTS = (drags, peer, stalls)
+PARTS = (drags, crowd, peer, stalls)
 
 if __name__ == "__main__":
     rows, opened = Table(*COLUMNS), Window()

@@ -148,3 +148,11 @@ def test_ctrl_c_saves_what_there_is(tmp_path):
 def test_a_bad_option_is_named(options, cause):
     with pytest.raises(sv.InputError, match=cause):
         sv.fit(LATTICE, vortex(LATTICE), **options)
+
+
+def test_smooth_values_get_sines_unless_they_hide_a_small_feature():
+    points = np.random.default_rng(0).uniform(-1, 1, (4000, 2))
+    values = np.sin(points).sum(axis=1)
+    assert sv.fit(points, values, steps=2).about.fit["recipe"] == "sines"
+    values[7] += 0.5
+    assert sv.fit(points, values, steps=2).about.fit["recipe"] == "grids"

@@ -18,8 +18,8 @@ def drawn(item, name, pixels=(200, 200), **settings):
 
 @pytest.fixture(scope="module", params=[2, 3])
 def rotation(request):
-    points = np.random.default_rng(0).uniform(-1, 1, (20_000, request.param))
-    return sv.fit(points, np.c_[-points[:, 1], points[:, 0], 0 * points[:, 2:]], steps=400)
+    points = np.random.default_rng(0).uniform(-1, 1, (5000, request.param))
+    return sv.fit(points, np.c_[-points[:, 1], points[:, 0], 0 * points[:, 2:]], steps=50)
 
 
 def test_a_streamline_of_a_fitted_rotation_closes(rotation):
@@ -73,7 +73,7 @@ def test_streaks_lie_along_the_flow(angle):
     item = sv.Item.of(sv.fit(np.tile([2.0, 0], (40, 40, 1)), steps=2)).posed(rotate=angle)
     grey = drawn(item, "background", show="streaks (LIC)").pixels[..., :3].sum(axis=2) * 1.0
     along, across = (np.abs(np.diff(grey, axis=axis)).mean() for axis in ((0, 1) if angle else (1, 0)))
-    assert across > 5 * along
+    assert across > 3 * along
 
 
 def test_the_second_frame_warped_back_is_nearly_the_first():

@@ -5,12 +5,13 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 
 from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
 from sinr_viewer.errors import InputError
 from sinr_viewer.fitting.shapes import GridShape, PaperShape
-from sinr_viewer.fitting.sines import Sines
+from sinr_viewer.fitting.sines import Sines, looks_smooth
 from sinr_viewer.fitting.training import Progress, Run
 from sinr_viewer.fitting.values import GridValues, PaperValues, ValueLesson
 from sinr_viewer.measure import Errors, errors_against, shape_errors, value_errors
@@ -20,6 +21,7 @@ from sinr_viewer.model.devices import choose_device
 RECIPES = ("default", "grids", "sines", "paper")
 _BEFORE_SCORING = 0.45  # The share of the budget that is spent without the withheld data.
 _SMOOTH_ENOUGH = 0.01  # The relative error past which a formula is fitted with grids instead of sines.
+_NOISELESS = 1e-3  # The same for any other data.
 
 
 def fit(
@@ -83,20 +85,27 @@ def _fit_shape(data: Dataset, run: Run, recipe: str) -> tuple[Field, Errors]:
 def _fit_values(data: Samples, run: Run, recipe: str) -> tuple[Field, Errors]:
     if len(data.points) < 4:
         raise InputError(f"{data.about.name}: has only {len(data.points)} valid values, too few to fit.")
-    if recipe == "sines" or (recipe == "default" and data.nature == "smooth"):
+    if recipe == "sines" or (recipe == "default" and (data.nature == "smooth" or looks_smooth(data))):
         sines = Sines(data, run)
         sines.search()
         withheld = _withheld_errors(sines)
         worst = max(figures["relative_rms"] for figures in withheld.values())
-        if recipe == "sines" or run.stopped or worst < _SMOOTH_ENOUGH:
+        if recipe == "sines" or worst < (_SMOOTH_ENOUGH if data.nature == "smooth" else _NOISELESS) or run.stopped:
             sines.finish()
-            return sines.field(), withheld
+            if recipe == "sines" or data.nature == "smooth" or run.stopped or _misses_nothing(sines):
+                return sines.field(), withheld
     lesson = PaperValues(data, run) if recipe == "paper" else GridValues(data, run)
     run.train(lesson, until=_BEFORE_SCORING, on_all=False)
     withheld = _withheld_errors(lesson)
     if not run.stopped:
         run.train(lesson, pace=0.6)
     return lesson.field(), withheld
+
+
+def _misses_nothing(sines: Sines) -> bool:
+    """A small feature may lie wholly outside the withheld data."""
+    errors = value_errors(sines.field(), sines.data, np.arange(len(sines.data.points))).values()
+    return all(e["max"] * e["relative_rms"] <= 20 * _NOISELESS * e["rms"] for e in errors)
 
 
 def _withheld_errors(lesson: ValueLesson) -> Errors:

@@ -2,6 +2,7 @@
 
 import copy
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,6 +14,8 @@ from sinr_viewer.model.bodies import SineBody
 
 _WIDTH = 1024
 _BANDWIDTHS = (2.0, 1.0, 4.0, 8.0, 16.0)  # Radians over half of the box, the likeliest first.
+_EXACT = 1e-6  # Of the values' spread: the rounding of float32.
+_MOST_ROWS = 100_000  # More random rows would not change a thousand weights.
 _RIDGES = (1e-13, 1e-11, 1e-9, 1e-6, 1e-3)
 
 
@@ -48,11 +51,15 @@ class Sines(ValueLesson):
             self.body.load_state_dict(best[2])
             self.run.report(self, 0.7 * tried / len(_BANDWIDTHS), on_all=False)
             self.run.stopped = self.run.stop.is_set()
-            if self.run.stopped or self.run.elapsed > 0.5 * (self.run.seconds or torch.inf):
+            if (
+                self.run.stopped
+                or best[0] < _EXACT * self.spread[0]
+                or self.run.elapsed > 0.5 * (self.run.seconds or torch.inf)
+            ):
                 return
 
     def finish(self) -> None:
-        self._solve(*self._normal_equations(slice(None)), self.ridge)
+        self._solve(*self._normal_equations(slice(_MOST_ROWS)), self.ridge)
         self.run.report(self, 1.0, on_all=True)
 
     def _normal_equations(self, part: slice) -> tuple[Tensor, Tensor]:
@@ -70,3 +77,19 @@ class Sines(ValueLesson):
         solution = torch.linalg.solve(gram + ridge * torch.eye(len(gram), dtype=gram.dtype), moments).float()
         self.body.head.weight.copy_(solution[:-1].T)
         self.body.head.bias.copy_(solution[-1])
+
+
+def looks_smooth(data: Samples) -> bool:
+    """Whether sines are worth a try: a polynomial nearly fits the data, which is dense along every axis.
+
+    Between a few planes or times, sines could swing wildly, and no withheld point would show it.
+    """
+    some = np.random.default_rng(0).permutation(len(data.points))[:3000]
+    x = data.points[some] if data.times is None else np.c_[data.points[some], data.times[some]]
+    x = (x - x.mean(axis=0)) / np.ptp(x, axis=0).clip(min=1e-300)
+    if data.nature == "sharp" or len(x) < 300 or min(len(np.unique(axis.round(3))) for axis in x.T) < 10:
+        return False
+    powers = [power for power in np.ndindex(*[7] * x.shape[1]) if sum(power) <= 6]
+    terms, values = np.prod(x[:, None] ** np.array(powers), axis=2), data.values[some].astype(np.float64)
+    left = values - terms @ np.linalg.lstsq(terms, values)[0]
+    return bool(np.linalg.norm(left) < 0.02 * np.linalg.norm(values - values.mean(axis=0)))
