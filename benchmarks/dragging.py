@@ -11,7 +11,7 @@ from evaluator import COLUMNS
 from qtpy.QtCore import Qt, QTimer
 from table import Table
 from timing import timed
-from window import Window
+from window import FULL_HD, Window, nudge
 
 import sinr_viewer as sv
 
@@ -24,6 +24,21 @@ def drags(table, window):
     for demo in sv.DEMOS:
         window.open(demo)
         compare(table, f"a drag's frame: {demo}", "only the camera moving", *window.drag_and_camera(), "≤ 1.25 ×")
+
+
+def small_window(table, window):
+    """A tick's work is the same in any window, so it weighs most where frames are quickest."""
+    window.viewer.window.resize(1366, 768)
+    for demo in ("bunny", "flow"):
+        window.open(demo)
+        compare(
+            table,
+            f"the same in a 1366 × 768 window: {demo}",
+            "only the camera moving",
+            *window.drag_and_camera(),
+            "≤ 1.25 ×",
+        )
+    window.viewer.window.resize(*FULL_HD)
 
 
 def crowd(table, window):
@@ -70,8 +85,8 @@ def longest_stall(window, work):
 
 def stalls(table, window):
     def drag():
-        slider, hand = window.control("rotate_z").slider, QTimer(interval=8)
-        hand.timeout.connect(lambda: setattr(slider, "value", (slider.value + 3) % slider.max))
+        handle, hand = window.control("rotate_z").handle, QTimer(interval=8)
+        hand.timeout.connect(lambda: nudge(handle))
         hand.start()
         window.idle(3000)
         hand.stop()
@@ -105,7 +120,7 @@ def stalls(table, window):
     compare(table, "the longest stall while the bunny is read and fitted", "a camera frame", stall, camera(), "≤ 3 ×")
 
 
-PARTS = (drags, crowd, peer, stalls)
+PARTS = (drags, small_window, crowd, peer, stalls)
 
 if __name__ == "__main__":
     rows, opened = Table(*COLUMNS), Window()

@@ -6,7 +6,7 @@ from itertools import cycle
 import psutil
 from qtpy.QtWidgets import QApplication
 from table import Table
-from window import Window
+from window import Window, nudge
 
 import sinr_viewer as sv
 
@@ -14,9 +14,9 @@ import sinr_viewer as sv
 def use(window, demos, changes, ticks):
     for _ in range(changes):
         window.control("field").setCurrentText(next(demos))
-        slider = window.control("rotate_z").slider
+        handle = window.control("rotate_z").handle
         for tick in range(ticks):
-            slider.value = (slider.value + 7) % slider.max
+            nudge(handle)
             window.stage.tick()
             if tick % 10 == 0:
                 QApplication.processEvents()

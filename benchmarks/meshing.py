@@ -58,7 +58,7 @@ def settled(table, bunny):
 
 
 def sparse(table, bunny):
-    ours, theirs = side_by_side(lambda: sv.surface(bunny, 256), lambda: dense_surface(bunny, 256), rounds=4)
+    ours, theirs = side_by_side(lambda: sv.surface(bunny, 256), lambda: dense_surface(bunny, 256), rounds=8)
     same = sv.surface(bunny, 256).area / dense_surface(bunny, 256).area
     table.row(
         "the bunny's mesh at 256³",

@@ -2,16 +2,24 @@
 
 import time
 
-import napari
 import numpy as np
 from qtpy.QtCore import QEventLoop, QTimer
 from qtpy.QtWidgets import QApplication, QOpenGLWidget, QWidget
 
+from sinr_viewer.window import starting_up, view
+
+FULL_HD = (1920, 1080)
+
+
+def nudge(handle):
+    handle.setValue((handle.value() + 7) % handle.maximum())
+
 
 class Window:
     def __init__(self):
-        self.viewer = napari.Viewer()
-        self.viewer.window.resize(1500, 950)
+        with starting_up():
+            self.viewer = view(wait=False)
+        self.viewer.window.resize(*FULL_HD)
         self.dock = self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
         self.stage = self.dock.stage
         self.frames = 0
@@ -53,8 +61,11 @@ class Window:
         return time.perf_counter() - start
 
     def drag_frame(self, control="rotate_z"):
-        slider = self.control(control).slider
-        return self.frame(lambda: setattr(slider, "value", (slider.value + 7) % slider.max))
+        handle = self.control(control).handle
+        handle.setSliderDown(True)
+        seconds = self.frame(lambda: nudge(handle))
+        handle.setSliderDown(False)
+        return seconds
 
     def camera_frame(self):
         camera, sign = self.viewer.scene.camera, 1 if self.frames % 2 else -1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,16 +33,20 @@ class Axes:
         shift = -origin if np.abs(origin).max() > 1e3 * radius else 0 * origin
         return cls(Transform(np.diag(signs * zoom)[::-1]) @ Transform.translate(shift))
 
+    @cached_property
+    def _back(self) -> tuple[Transform, float]:
+        return self.to_napari.inverse(), 1 / self.to_napari.mean_scale
+
     def sight(self, viewer: Any) -> Sight:
         """What the viewer's camera shows."""
-        camera, back, dim = viewer.scene.camera, self.to_napari.inverse(), self.to_napari.dim
+        camera, (back, scale), dim = viewer.scene.camera, self._back, self.to_napari.dim
         height, width = (max(int(side), 1) for side in viewer.canvas.size)
         order = _order(viewer, dim)
         centre = back @ np.array(camera.center)[-dim:][order]
-        extent = height / camera.zoom * back.mean_scale
+        extent = height / camera.zoom * scale
         if dim == 2:
             return Sight(centre, extent, (width, height))
-        turn = back.matrix / back.mean_scale
+        turn = back.matrix / scale
         forward, up = (turn @ np.array(vector)[order] for vector in (camera.view_direction, camera.up_direction))
         return Sight(centre, extent, (width, height), forward, up)
 

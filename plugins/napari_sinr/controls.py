@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
-from qtpy.QtCore import QSize, Qt, Signal
+from qtpy.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
 from qtpy.QtWidgets import (
     QFileDialog,
     QFormLayout,
@@ -16,6 +16,7 @@ from qtpy.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QScrollArea,
+    QSlider,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -52,7 +53,13 @@ class NumberControl(QWidget):
         self.slider = widgets.Slider(min=0, max=_STOPS, readout=False)
         self.text = widgets.LineEdit()
         self.text.native.setFixedWidth(62)
-        self.slider.changed.connect(self._on_slid)
+        self.handle = self.slider.native.findChild(QSlider)
+        # magicgui passes each value through a hidden spin box, which would be a tenth of a tick's work.
+        self.handle.valueChanged.disconnect()
+        self.handle.valueChanged.connect(self._on_slid)
+        # Digits cannot be read at the rate of a drag, and painting them takes time from it.
+        self._text_timer = QTimer(self, singleShot=True, interval=80)
+        self._text_timer.timeout.connect(self._write)
         self.text.native.editingFinished.connect(self._on_typed)
         lay_out(self, self.slider.native, self.text.native)
         self.slider.native.layout().setContentsMargins(0, 0, 0, 0)
@@ -84,11 +91,16 @@ class NumberControl(QWidget):
         if value == self._value and not again:
             return
         self._value, (low, high) = value, map(self._warp, self._span)
-        self.text.value = f"{value:.6g}"
+        if not self.handle.isSliderDown():
+            self._write()
+            with QSignalBlocker(self.handle):
+                self.handle.setValue(round(min(max((self._warp(value) - low) / (high - low), 0), 1) * _STOPS))
+        elif not self._text_timer.isActive():
+            self._text_timer.start()
+
+    def _write(self) -> None:
+        self.text.native.setText(f"{self._value:.6g}")
         self.text.native.setCursorPosition(0)
-        if not (self._whole and self.slider.native.underMouse()):
-            with self.slider.changed.blocked():
-                self.slider.value = round(min(max((self._warp(value) - low) / (high - low), 0), 1) * _STOPS)
 
     def _on_slid(self, stop: int) -> None:
         low, high = map(self._warp, self._span)

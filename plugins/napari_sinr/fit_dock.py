@@ -26,7 +26,8 @@ from sinr_viewer.fitting import RECIPES, Progress, fit
 from sinr_viewer.measure import describe_fit
 from sinr_viewer.scene import Item
 
-_REFRESH_EVERY = 2.0  # Seconds. Meshing the field for the screen takes time from the fit.
+_REFRESH_EVERY = 3.0  # Seconds. Meshing the field for the screen takes time from the fit.
+_LONGEST_PAUSE = 80  # Hundredths of a second.
 
 
 class FitDock(Dock):
@@ -129,6 +130,10 @@ class FitDock(Dock):
                 refresh = progress.seconds >= due[0] and (not self.stage.busy or due[0] < 1)
                 due[0] = progress.seconds + _REFRESH_EVERY if refresh else due[0]
                 self._progressed.emit(progress, Item.of(progress.field()) if refresh else None)
+                # On few cores, the fit and the new picture would only slow each other down.
+                for pause in range(_LONGEST_PAUSE * refresh):
+                    if stop.wait(0.01) or (pause > 5 and not self.stage.busy):
+                        break
 
             return Item.of(fit(data, device=self.stage.device, watch=watch, stop=stop, **options))
 

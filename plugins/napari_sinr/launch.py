@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.scene import Scene
 
 
-def launch(scenes: Sequence[Scene]) -> None:
-    """Show the first scene, with the others in the chooser, until the window is closed."""
+def open_window(scenes: Sequence[Scene]) -> Any:
+    """A viewer that shows the first scene, with the others in the chooser."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         raise InputError("There is no display to open a window on. 'sinr-viewer render' writes pictures without one.")
     try:
@@ -19,10 +20,17 @@ def launch(scenes: Sequence[Scene]) -> None:
     import napari
 
     viewer = napari.Viewer(title="sinr-viewer", show=False)
-    dock = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
+    stage = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1].stage
     for scene in scenes[1:]:
-        dock.stage.shelf.keep(scene)
-    dock.stage.device = str(scenes[0].item.field.device)
+        stage.shelf.keep(scene)
+    stage.device = str(scenes[0].item.field.device)
+    stage.show(scenes[0])
+    stage.tick()  # So that the window is not drawn empty first.
     viewer.show()
-    dock.stage.show(scenes[0])
+    return viewer
+
+
+def run() -> None:
+    import napari
+
     napari.run()

@@ -29,6 +29,11 @@ class Content:
     affine: Transform
     style: dict[str, Any]
 
+    @property
+    def build(self) -> tuple[object, ...]:
+        """A layer can take any content of the same build."""
+        return self.kind, self.affine.dim, *self.attributes, self.style.get("shading"), self.style["blending"]
+
     def layer_data(self, name: str) -> tuple[Any, dict[str, Any], str]:
         """A new layer is sliced in 2D until it is in a viewer, so a volume must get its affine only then."""
         placed = {"affine": self.affine.homogeneous()} if self.affine.dim == 2 else {}

@@ -5,6 +5,7 @@ costs as much as a frame. These functions keep a layer's attributes true, but te
 rest of the viewer hears of it when the settled drawing comes, through the usual setters.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,17 @@ def shift(layer: Any, step: Transform, displayed: tuple[int, ...]) -> None:
     """Apply `step`, in napari's world, to a layer as it is now. `displayed` is the order of the viewer's axes."""
     matrix = step.homogeneous()
     layer.affine.affine_matrix = matrix @ layer.affine.affine_matrix
-    # vispy has row vectors, in the order x, y, z, w.
-    axes, full = [*np.argsort(np.argsort(displayed[-step.dim :]))[::-1], step.dim], np.eye(4)
-    places = [*range(step.dim), 3]
-    full[np.ix_(places, places)] = matrix[np.ix_(axes, axes)].T
-    node = _node(layer)
-    node.transform.matrix = node.transform.matrix @ full
+    node, (order, rest) = _node(layer), _to_vispy(displayed[-step.dim :], step.dim)
+    node.transform.matrix = node.transform.matrix @ (order @ matrix.T @ order.T + rest)
     node.update()
+
+
+@cache
+def _to_vispy(displayed: tuple[int, ...], dim: int) -> tuple[Array, Array]:
+    """vispy has row vectors, in the order x, y, z, w. The map to those, and the identity on an unused z."""
+    order = np.zeros((4, dim + 1))
+    order[[*range(dim), 3], [*np.argsort(np.argsort(displayed))[::-1], dim]] = 1
+    return order, np.eye(4) - order @ order.T
 
 
 def repaint(layer: Any, pixels: Array) -> None:
@@ -49,7 +54,7 @@ def reshape(layer: Any, vertices: Array | None, colours: Array, displayed: tuple
     corners = layer.faces[:, ::-1].ravel()
     node.shared_program.vert["base_color"].set_data(layer.vertex_colors.take(corners, axis=0))
     if vertices is not None:
-        placed, dim = np.zeros((len(layer.vertices), 3), np.float32), vertices.shape[1]
-        placed[:, :dim] = layer.vertices[:, np.argsort(np.argsort(displayed[-dim:]))[::-1]]
+        dim = vertices.shape[1]
+        placed = (layer.vertices @ _to_vispy(displayed[-dim:], dim)[0][:3, :dim].T).astype(np.float32)
         node.shared_program.vert["position"].set_data(placed.take(corners, axis=0))
     node.update()

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from napari.layers import Layer
 
 from napari_sinr.axes import Axes
+from napari_sinr.layers import Content, fill
 from napari_sinr.slots import Drawing, Slot
 from sinr_viewer.scene import Part
 from sinr_viewer.views import Drawable, Sight
@@ -19,6 +21,7 @@ class Rack:
         self._viewer, self._on_visibility = viewer, on_visibility
         self.slots: dict[str, Slot] = {}
         self._leftovers: list[Any] = []
+        self._made: WeakKeyDictionary[Any, object] = WeakKeyDictionary()
 
     def name_of(self, layer: Any) -> str | None:
         return next((name for name, slot in self.slots.items() if slot.layer is layer), None)
@@ -29,7 +32,7 @@ class Rack:
     def adopt(self, layer: Any, drawing: Drawing, axes: Axes) -> None:
         slot = self.slots[drawing.part.name] = Slot(self._viewer, axes)
         slot.put(drawing)
-        self._take(slot, layer)
+        slot.layer = self._own(layer, drawing.content)
 
     def clear(self) -> None:
         """The layers go at the next `sweep`: napari does not allow that in the middle of its own events."""
@@ -57,7 +60,6 @@ class Rack:
         for part in shown:
             self.slots[part.name].keep_up(part, sight, most_faces / max(heavy, 1))
         self._add_layers(sight, axes)
-        self.sweep()
 
     def stale(self, parts: list[Part], sight: Sight) -> list[Part]:
         return [part for part in self._visible(parts) if not self.slots[part.name].is_settled(part, sight)]
@@ -82,18 +84,38 @@ class Rack:
 
     def _add_layers(self, sight: Sight, axes: Axes) -> None:
         """Give a layer to each slot that has something to show, under the layers of the slots after it."""
-        layers, slots = self._viewer.layers, list(self.slots.items())
+        layers, slots, added = self._viewer.layers, list(self.slots.items()), {}
         for index, (name, slot) in enumerate(slots):
             if slot.layer is None and slot.content is not None:
                 above = [layers.index(other.layer) for _, other in slots[index:] if other.layer is not None]
-                layer = Layer.create(*slot.content.layer_data(name))
-                self._take(slot, layer)
-                layers.insert(min(above, default=len(layers)), layer)
-                if layer.ndim == 3 and slot.content.kind == "image":
-                    layer.affine = slot.content.affine.homogeneous()
+                slot.layer = added[name] = self._placed(name, slot.content, min(above, default=len(layers)))
                 if len(layers) == 1:  # napari moves the camera for its first layer.
                     axes.look(self._viewer, sight)
+        self.sweep()
+        # Only now are the names free.
+        for name, layer in added.items():
+            layer.name = name
 
-    def _take(self, slot: Slot, layer: Any) -> None:
-        slot.layer = layer
+    def _placed(self, name: str, content: Content, index: int) -> Any:
+        """A leftover layer is used again if it suits: removing one and making one takes as long as ten frames."""
+        layers = self._viewer.layers
+        spare = [old for old in self._leftovers if old in layers and old.visible and self._made[old] == content.build]
+        if spare and content.kind == "surface":
+            layer = next((old for old in spare if old.name == name), spare[0])
+            self._leftovers.remove(layer)
+            fill(layer, content)
+            for key, value in {"opacity": 1.0, **content.style}.items():
+                if getattr(layer, key) != value:
+                    setattr(layer, key, value)
+            layers.move(layers.index(layer), index)
+            return layer
+        layer = self._own(Layer.create(*content.layer_data(name)), content)
+        layers.insert(index, layer)
+        if layer.ndim == 3 and content.kind == "image":
+            layer.affine = content.affine.homogeneous()
+        return layer
+
+    def _own(self, layer: Any, content: Content | None) -> Any:
+        self._made[layer] = content and content.build
         layer.events.visible.connect(lambda _: self._on_visibility())
+        return layer

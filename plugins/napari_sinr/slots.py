@@ -38,7 +38,9 @@ class Drawing:
     def ready(cls, part: Part, sight: Sight, drawable: Drawable | None, axes: Axes) -> Drawing:
         lighter = drawable.lighter if isinstance(drawable, Shell | Raster) else ()
         stand_ins = tuple(cls.ready(part, sight, other, axes) for other in lighter)
-        content = None if drawable is None else content_of(drawable, axes, redrawn=not part.follows(sight))
+        redrawn = not part.follows(sight)
+        roomy = drawable.padded(_SPARE_ARROWS) if redrawn and isinstance(drawable, Arrows) else drawable
+        content = None if roomy is None else content_of(roomy, axes, redrawn=redrawn)
         return cls(part, sight, drawable, content, stand_ins)
 
     @property
@@ -128,7 +130,7 @@ class Slot:
             self.drawing = self.held = Drawing(part, sight, drawable, self.content)
             self._pose = part.pose
         else:
-            self.put(Drawing.ready(part, sight, drawable.padded(_SPARE_ARROWS), self._axes))
+            self.put(Drawing.ready(part, sight, drawable, self._axes))
 
 
 def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:

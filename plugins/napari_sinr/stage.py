@@ -144,7 +144,8 @@ class Stage(QObject):
         self._tick_timer.stop()
         self._fresh, self._toggled = False, None
         with self._own_change(), reporting():
-            self.rack.sweep()
+            if self.scene is None or toggled or self.viewer.dims.ndisplay != self.axes.to_napari.dim:
+                self.rack.sweep()
             if self.scene is None:
                 return
             if fresh:

@@ -19,4 +19,7 @@ def view(
     """Open the explorer in napari."""
     from sinr_viewer import window
 
-    window.view(*(posed(source, device, pose_of(rotate, scale, move, mirror), time) for source in sources or ["bunny"]))
+    with window.starting_up():
+        pose = pose_of(rotate, scale, move, mirror)
+        window.view(*(posed(source, device, pose, time) for source in sources or ["bunny"]), wait=False)
+    window.run()

@@ -83,8 +83,7 @@ class _Block:
             return torch.tensor(array, dtype=torch.int32, device=device)
 
         self.level = level
-        self.values = torch.empty(_SIDE**3, device=device)
-        self.slots = torch.empty(3 * _SIDE**3, dtype=torch.int32, device=device)
+        self.values, self.slots = _empty(_SIDE**3, device).view(torch.float32), _empty(3 * _SIDE**3, device)
         strides, table = np.array([_SIDE**2, _SIDE, 1]), triangle_table()
         self.strides, self.corners = whole(strides), whole(CORNERS @ strides)
         # The four cells around an edge, for each of its axes, as steps back from the edge's start.
@@ -176,6 +175,13 @@ class _Block:
         row = ((whole + 0.5) / _SIDE).floor()
         plane = ((row + 0.5) / _SIDE).floor()
         return torch.stack([plane, row.sub(plane, alpha=_SIDE), whole.sub(row, alpha=_SIDE)])
+
+
+def _empty(count: int, device: torch.device) -> Tensor:
+    """Of int32. NumPy asks the system for large pages, which makes scattered look-ups quicker."""
+    if device.type == "cpu":
+        return torch.from_numpy(np.empty(count, np.int32))
+    return torch.empty(count, dtype=torch.int32, device=device)
 
 
 def at(table: Tensor, index: Tensor) -> Tensor:

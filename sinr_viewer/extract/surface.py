@@ -97,10 +97,15 @@ def surface(
             for name, value in values_at(index[off], "occupancy", "normal").items():
                 values[name][off] = value
             faces = at(faces, (at(values["occupancy"], faces) @ index.new_ones(3) > 1.5).nonzero()[:, 0])
-        used = torch.zeros(len(index), dtype=torch.int32, device=faces.device).scatter_(0, faces.flatten().long(), 1)
+        used = faces.flatten().bincount(minlength=len(index)) > 0
         kept, faces = used.nonzero()[:, 0], at(used.cumsum(0, dtype=torch.int32) - 1, faces)
-        vertices, normals = (at(part, kept).cpu().double().numpy() for part in (index.contiguous(), values["normal"]))
-    return lattice.placement @ Surface(vertices, faces.cpu().numpy(), normals)
+        vertices, normals = (at(part, kept).cpu().double() for part in (index.contiguous(), values["normal"]))
+    # As `to_world @ Surface(…)` would, but torch is several times quicker on rows of three.
+    to_world = lattice.placement
+    normals = normals @ normals.new_tensor(np.linalg.inv(to_world.matrix / to_world.mean_scale))
+    normals *= (normals.square() @ normals.new_ones(3, 1)).clamp(min=1e-300).rsqrt()
+    faces = faces.flip(1) if to_world.mirrors else faces
+    return Surface((to_world @ vertices).numpy(), faces.cpu().numpy(), normals.numpy())
 
 
 def _in_cells(field: FieldLike, placement: Transform) -> Callable[..., dict[str, Tensor]]:

@@ -54,10 +54,12 @@ class FieldType:
 
     def rho(self, matrix: Array) -> Array:
         """ρ(A), as a (size, size) matrix on flattened values."""
+        factors = [matrix] * self.upper + ([np.linalg.inv(matrix).T] * self.lower if self.lower else [])
+        product = reduce(np.kron, factors) if factors else np.ones((1, 1))
+        if not (self.odd or self.weight):
+            return product
         sign, log_volume = np.linalg.slogdet(matrix)
-        factor = sign**self.odd * np.exp(log_volume * self.weight)
-        factors = [matrix] * self.upper + [np.linalg.inv(matrix).T] * self.lower
-        return reduce(np.kron, factors, np.array([[factor]]))
+        return sign**self.odd * np.exp(log_volume * self.weight) * product
 
     def apply(self, matrix: Array, values: Array) -> Array:
         """Values of shape (N, *shape), transformed by ρ(A)."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from functools import reduce
 from typing import Any, overload
 
 import numpy as np
@@ -69,7 +71,7 @@ class Transform:
 
     @classmethod
     def identity(cls, dim: int) -> Transform:
-        return cls(np.eye(dim))
+        return cls._derived(np.eye(dim), np.zeros(dim))
 
     @classmethod
     def translate(cls, shift: ArrayLike) -> Transform:
@@ -91,14 +93,20 @@ class Transform:
         if len(angles) not in (1, 3):
             raise InputError(f"A rotation takes one angle in 2D or three in 3D, not {len(angles)}.")
         dim, planes = (2, [(0, 1)]) if len(angles) == 1 else (3, [(1, 2), (2, 0), (0, 1)])
-        matrix = np.eye(dim)
-        for degrees, (i, j) in zip(frozen(angles, "A rotation"), planes, strict=True):
-            cos, sin = np.cos(np.radians(degrees % 360)), np.sin(np.radians(degrees % 360))
-            turn = np.eye(dim)
-            turn[[i, i, j, j], [i, j, i, j]] = cos, -sin, sin, cos
-            # Quarter turns are exact, so that they map a pixel grid onto itself.
-            matrix = (turn.round() if degrees % 90 == 0 else turn) @ matrix
-        return cls(matrix)
+        turns = []
+        for degrees, (i, j) in zip(frozen(angles, "A rotation").tolist(), planes, strict=True):
+            cos, sin = math.cos(math.radians(degrees % 360)), math.sin(math.radians(degrees % 360))
+            if degrees % 90 == 0:  # Quarter turns are exact, so that they map a pixel grid onto itself.
+                cos, sin = round(cos), round(sin)
+            turns.append(turn := np.eye(dim))
+            turn[i, i], turn[i, j], turn[j, i], turn[j, j] = cos, -sin, sin, cos
+        return cls._derived(reduce(np.matmul, reversed(turns)), np.zeros(dim))
+
+    @classmethod
+    def of_parts(cls, turn: Transform, factors: Array, centre: Array, move: Array) -> Transform:
+        """Scale each axis by its factor, which is not 0, and turn, both about `centre`, and then move."""
+        matrix = turn._matrix * factors
+        return cls._derived(matrix, move + (centre - matrix @ centre))
 
     @property
     def matrix(self) -> Array:
@@ -158,7 +166,9 @@ class Transform:
         if isinstance(other, torch.Tensor):
             self.require_dim(other.shape[-1] if other.ndim else 0, "points")
             tensor = other if other.is_floating_point() else other.double()
-            return tensor @ tensor.new_tensor(self._matrix).T + tensor.new_tensor(self._translation)
+            return torch.nn.functional.linear(
+                tensor, tensor.new_tensor(self._matrix), tensor.new_tensor(self._translation)
+            )
         if isinstance(other, np.ndarray | list | tuple):
             points = np.asarray(other, dtype=np.float64)
             self.require_dim(points.shape[-1] if points.ndim else 0, "points")

@@ -56,7 +56,8 @@ class SineBody(Body):
         self.head = nn.Linear(width, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.waves(x.clamp(-1e3, 1e3).float().T).sin()
+        phases = self.waves(x.clamp(-1e3, 1e3).float().T)
+        return phases.sin() if phases.requires_grad else phases.sin_()
 
 
 class GridBody(Body):

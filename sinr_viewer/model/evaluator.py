@@ -12,8 +12,9 @@ from sinr_viewer.model.devices import float64_home
 from sinr_viewer.model.network import Channel, Network, channel_columns
 from sinr_viewer.model.threads import on_all_cores
 
-# Points in a chunk. On the CPU a chunk's activations should stay in the cache; a GPU needs many to be busy.
-_CHUNK = {"cpu": 24_576, "mps": 1 << 17, "cuda": 1 << 19}
+# Numbers in a chunk's widest layer. On the CPU they should stay in the cache; a GPU needs many to be busy.
+_CHUNK = {"cpu": 768 << 10, "mps": 1 << 23, "cuda": 1 << 26}
+_WORTH_A_CORE = 128 << 10
 
 
 def evaluate(
@@ -25,6 +26,8 @@ def evaluate(
     device: torch.device,
 ) -> dict[str, Tensor]:
     """The named channels at (N, d) points and (N,) times, with the dtype and on the device of `points`."""
+    if not names:
+        return {}
     body, home, dim = network.on(device), float64_home(device), latent.dim
     origin, shift = (_precise(vector[:, None], home) for vector in (latent.origin, network.inputs.translation))
     from_space = _precise(network.inputs.matrix[:, :dim] @ np.linalg.inv(latent.frame), home)
@@ -32,7 +35,11 @@ def evaluate(
     reader = _reader(network, body, latent.frame, names, home)
     columns = channel_columns({name: network.channels[name] for name in names})
     results = {name: points.new_empty(len(points), network.channels[name].type.size, device=home) for name in names}
-    source, step = points.to(home), _CHUNK[device.type]
+    source, width = points.to(home), max(body.head.in_features, 32)
+    share = (
+        max(-(-len(points) // torch.get_num_threads()), _WORTH_A_CORE // width) if device.type == "cpu" else len(points)
+    )
+    step = max(min(share, _CHUNK[device.type] // width), 1)
     times = None if times is None else times.to(home)
 
     def fill(start: int) -> None:
@@ -60,13 +67,21 @@ def _reader(
     network: Network, body: Body, frame: Array, names: Sequence[str], home: torch.device
 ) -> Callable[[Tensor], Tensor]:
     """From (N, width) features to the (C, N) values of the named channels. The other channels are not computed."""
-    rows = [row for name in names for row in range(network.outputs.dim)[network.columns[name]]]
-    rho = np.zeros((len(rows), len(rows)))
-    for name, part in channel_columns({name: network.channels[name] for name in names}).items():
-        rho[part, part] = network.channels[name].type.rho(frame)
-    matrix = _precise(rho @ network.outputs.matrix[np.ix_(rows, rows)], home)
-    offset = _precise(rho @ network.outputs.translation[rows, None], home)
-    weight, bias = body.head.weight[rows], body.head.bias[rows, None]
+    spans = [network.columns[name] for name in names]
+    # Each channel has its own block of `outputs`, and ρ keeps to that block.
+    blocks = [
+        network.channels[name].type.rho(frame) @ network.output_rows[span]
+        for name, span in zip(names, spans, strict=True)
+    ]
+    whole, rows = np.concatenate(blocks), [row for span in spans for row in range(span.start, span.stop)]
+    matrix, offset, weight, bias = (
+        _precise(whole[:, rows], home),
+        _precise(whole[:, -1:], home),
+        body.head.weight,
+        body.head.bias,
+    )
+    picked = slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows
+    weight, bias = weight[picked], bias[picked, None]
     return lambda features: torch.addmm(offset, matrix, torch.addmm(bias, weight, features.T).to(home).double())
 
 

@@ -40,6 +40,7 @@ class Network(nn.Module):
         super().__init__()
         self.body = body.cpu().requires_grad_(False)
         self.inputs, self.outputs = inputs, outputs
+        self.output_rows = outputs.homogeneous()[:-1]
         self.channels = dict(channels)
         self.columns = channel_columns(channels)
         self._copies: dict[torch.device, Body] = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,9 +31,15 @@ class Support:
         return self.placed(latent) @ ((cells + rng.random(cells.shape)) / self.mask.shape)
 
     def covers(self, points: Array, latent: Latent) -> Array:
-        to_box = self.box.inverse()
-        unit = (points - latent.origin) @ (to_box.matrix @ np.linalg.inv(latent.frame)).T + to_box.translation
-        inside = ((unit >= -_SLACK) & (unit <= 1 + _SLACK)).all(axis=1)
-        shape = np.array(self.mask.shape)
-        cells = (np.where(inside[:, None], unit, 0) * shape).astype(np.intp).clip(0, shape - 1)
-        return inside & self.mask[tuple(cells.T)]
+        unit = self._to_box.matrix @ np.linalg.inv(latent.frame) @ (points - latent.origin).T
+        unit += self._to_box.translation[:, None]
+        inside = np.abs(unit - 0.5).max(axis=0) <= 0.5 + _SLACK
+        cells = (np.where(inside, unit, 0) * np.array(self.mask.shape)[:, None]).astype(np.intp)
+        return (
+            inside
+            & self.mask[tuple(axis.clip(0, count - 1) for axis, count in zip(cells, self.mask.shape, strict=True))]
+        )
+
+    @cached_property
+    def _to_box(self) -> Transform:
+        return self.box.inverse()

@@ -26,7 +26,12 @@ def on_all_cores(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> li
     # Each caller has its own helpers, so that a window never queues behind a fit, and they have its priority.
     if getattr(_local, "made_for", None) != (wanted := (os.getpid(), torch.get_num_threads())):
         _local.made_for, _local.pool = wanted, _new_pool(wanted[1])
-    return list(_local.pool.map(work, pieces))
+
+    def quickly(piece: Piece) -> Result:
+        with torch.inference_mode():
+            return work(piece)
+
+    return list(_local.pool.map(quickly, pieces))
 
 
 def _new_pool(threads: int) -> ThreadPoolExecutor:
@@ -37,7 +42,6 @@ def _new_pool(threads: int) -> ThreadPoolExecutor:
         _local.is_helper = True
         torch.get_num_threads()  # Torch sets a thread up at its first call, which would undo the next line.
         torch.set_num_threads(threads // count)
-        torch.set_grad_enabled(False)
         all_started.wait()
 
     list(pool.map(start, range(count)))

@@ -34,8 +34,8 @@ class Pose:
         if not SCALES[0] <= self.scale <= SCALES[1]:
             raise InputError(f"The scale must be a number from {SCALES[0]:g} to {SCALES[1]:g}, not {self.scale:g}.")
         turn = Transform.rotate_degrees(*angles * _screen_sense(field))
-        stretch = Transform.scale(self.scale * np.array([-1 if self.mirror else 1, 1, 1][:dim]))
-        return Transform.translate(move) @ (turn @ stretch).about(field.latent.origin)
+        factors = self.scale * np.array([-1 if self.mirror else 1, 1, 1][:dim])
+        return Transform.of_parts(turn, factors, field.latent.origin, move)
 
     @classmethod
     def of(cls, g: Transform, field: FieldLike) -> Pose:

@@ -68,11 +68,12 @@ def _grid(field: FieldLike, gauge: Gauge, sight: Sight, spacing: float) -> Array
     """The grid's points that are both near the screen and in the field's box. A section has one layer."""
     low, high = field.box.bounds()
     reach = sight.half + spacing if sight.flat else np.full(3, min(sight.half.max(), 0.7 * sight.height))
-    axes = [np.array([value]) for value in gauge.origin]
-    for axis, (middle, half) in enumerate(zip(sight.centre, reach, strict=True)):
-        first, last = (np.array([max(low[axis], middle - half), min(high[axis], middle + half)]) - axes[axis]) / spacing
-        axes[axis] = axes[axis] + spacing * np.arange(np.ceil(first), np.floor(last) + 1)
-    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+    shown, firsts, counts = len(sight.centre), np.zeros(len(low)), np.ones(len(low), dtype=int)
+    origin = gauge.origin[:shown]
+    firsts[:shown] = np.ceil((np.maximum(low[:shown], sight.centre - reach) - origin) / spacing)
+    lasts = np.floor((np.minimum(high[:shown], sight.centre + reach) - origin) / spacing)
+    counts[:shown] = np.maximum(lasts - firsts[:shown] + 1, 0)
+    return gauge.origin + spacing * (np.indices(counts.tolist()).reshape(len(low), -1).T + firsts)
 
 
 def _thinned(points: Array, speeds: Array, origin: Array, spacing: float) -> tuple[Array, float]:
