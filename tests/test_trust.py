@@ -43,7 +43,7 @@ def test_a_shapes_error_grows_when_it_is_moved_off_its_data():
 
 def test_the_truth_and_the_error_steer_with_the_prediction():
     data = sv.read(LATTICE, vortex(LATTICE))
-    item = compared(Item.of(sv.fit(data, steps=20)), data)
+    item = compared(Item.of(sv.fit(data, steps=20)), data=data)
     g = sv.Pose(rotate=30, scale=2, mirror=True).transform(item.field)
     truth, prediction, error = ((g @ (panel.field or item.field))(g @ LATTICE)["velocity"] for panel in item.panels)
     np.testing.assert_allclose(truth, vortex(LATTICE) @ g.matrix.T, atol=1e-6)
@@ -52,7 +52,7 @@ def test_the_truth_and_the_error_steer_with_the_prediction():
 
 
 def test_the_flows_truth_is_its_formula():
-    truth, _, error = compared(Item.of(demo("flow")), demo_data("flow")).panels
+    truth, _, error = compared(Item.of(demo("flow")), data=demo_data("flow")).panels
     assert truth.field(np.zeros((1, 2)), 0.0)["velocity"].tolist() == [[0.5, 1]]
     assert 0 < error.gauge.ranges["velocity"][1] < 1e-4
 

@@ -19,7 +19,7 @@ from napari_sinr.save_panel import SavePanel
 from napari_sinr.scene_panel import ScenePanel
 from napari_sinr.stage import stage_of
 from napari_sinr.view_panel import ViewPanel
-from sinr_viewer.model import DEMOS, Field
+from sinr_viewer.model import DEMOS, Field, FieldLike
 from sinr_viewer.model.devices import available_devices, choose_device
 from sinr_viewer.scene import open_item, open_scene
 
@@ -92,7 +92,9 @@ class SteerDock(Dock):
     def _on_device(self, name: str) -> None:
         self.stage.device = name
         if scene := self.stage.scene:
-            moved = {item.field: item.field.to(name) for item in scene.items if isinstance(item.field, Field)}
+            moved: dict[FieldLike, FieldLike] = {
+                item.field: item.field.to(name) for item in scene.items if isinstance(item.field, Field)
+            }
             self.stage.update(
                 replace(scene, items=[replace(i, field=moved.get(i.field, i.field)) for i in scene.items])
             )

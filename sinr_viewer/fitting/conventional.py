@@ -26,6 +26,7 @@ class PlainNetwork(nn.Module):
         super().__init__()
         a, b = inputs.shape[1], outputs.shape[1]
         width = min(range(4, 1024), key=lambda w: abs((a + 1) * w + 2 * (w + 1) * w + (w + 1) * b - weights))
+        self.width: int = width
         with torch.device("meta"):
             self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise([a, width, width, width, b]))
         for weight in self.to_empty(device="cpu").parameters():
@@ -39,7 +40,7 @@ class PlainNetwork(nn.Module):
         return self.body(self.normalised(torch.column_stack([x, latent, *time]))) * self.size
 
     def normalised(self, inputs: Tensor) -> Tensor:
-        return ((inputs - self.centre) / self.spread).to(self.layers[0].weight.dtype)
+        return ((inputs - self.centre) / self.spread).to(next(self.parameters()).dtype)
 
     def body(self, values: Tensor) -> Tensor:
         for layer in self.layers[:-1]:
@@ -73,7 +74,7 @@ def train_conventional(
     if not random_poses:
         inputs, outputs = _examples(field, seed, random_poses=False)
     x, y = network.normalised(torch.from_numpy(inputs)), (torch.from_numpy(outputs) / network.size).float()
-    optimiser = Adam(network, grids=0, layers=0.6 / network.layers[0].out_features)
+    optimiser = Adam(network, grids=0, layers=0.6 / network.width)
     for step in range(steps):
         on_step(step / steps)
         picks = torch.randint(len(x), (_BATCH,), generator=generator)

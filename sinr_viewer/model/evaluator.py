@@ -74,14 +74,9 @@ def _reader(
         for name, span in zip(names, spans, strict=True)
     ]
     whole, rows = np.concatenate(blocks), [row for span in spans for row in range(span.start, span.stop)]
-    matrix, offset, weight, bias = (
-        _precise(whole[:, rows], home),
-        _precise(whole[:, -1:], home),
-        body.head.weight,
-        body.head.bias,
-    )
+    matrix, offset = _precise(whole[:, rows], home), _precise(whole[:, -1:], home)
     picked = slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows
-    weight, bias = weight[picked], bias[picked, None]
+    weight, bias = body.head.weight[picked], body.head.bias[picked, None]
     return lambda features: torch.addmm(offset, matrix, torch.addmm(bias, weight, features.T).to(home).double())
 
 

@@ -101,7 +101,7 @@ def write_frames(frames: Iterable[Image.Image], path: Path, size: tuple[int, int
         (video.width, video.height), video.pix_fmt = size, "pal8" if is_gif else "yuv420p"
         for frame in frames:
             pixels = _with_palette(frame) if is_gif else np.asarray(frame)
-            container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "pal8" if is_gif else "rgb24")))  # type: ignore[arg-type]
+            container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "pal8" if is_gif else "rgb24")))
         container.mux(video.encode())
 
 

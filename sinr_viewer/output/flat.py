@@ -19,7 +19,7 @@ def draw_flat(axes: Axes, drawables: Iterable[Drawable], sight: Sight, y_down: b
             starts, points = drawable.starts, drawable.points
             segments, widths = np.stack([points[starts], points[starts + 1]], axis=1), drawable.widths[starts]
             style = {"colors": drawable.colours[starts], "linewidths": widths * points_per_unit, "capstyle": "round"}
-            axes.add_collection(LineCollection(list(segments), zorder=order, **style))  # type: ignore[arg-type]
+            axes.add_collection(LineCollection(list(segments), zorder=order, **style))
             drawable = drawable.heads or drawable
         if isinstance(drawable, Raster):
             placed = Affine2D(drawable.box.homogeneous()) + axes.transData
@@ -39,5 +39,6 @@ def draw_labels(axes: Axes, drawables: Iterable[Drawable], sight: Sight, y_down:
     for labels in (drawable for drawable in drawables if isinstance(drawable, Labels)):
         offsets = (labels.places - sight.centre) * [1, 1 - 2 * y_down] if sight.flat else sight.on_screen(labels.places)
         for (x, y), text in zip(offsets / sight.half / 2 + 0.5, labels.texts, strict=True):
-            style = text_style(look.ink, 13) | {"ha": "center", "va": "center", "transform": axes.transAxes}
+            style = text_style(look.ink, 13)
+            style.update(ha="center", va="center", transform=axes.transAxes)
             axes.text(x, y, text, zorder=1e6, bbox=plate, clip_on=True, **style)

@@ -89,7 +89,7 @@ def draw_panel(
 def blank_figure(size: tuple[int, int], ground: str) -> Figure:
     """Its shorter side is 7 inches, so that text keeps its share of a picture of any size."""
     dpi = max(min(size) / 7, max(size) / 12, 12)
-    return Figure(figsize=((size[0] + 0.01) / dpi, (size[1] + 0.01) / dpi), dpi=dpi, facecolor=ground, layout="none")
+    return Figure(figsize=((size[0] + 0.01) / dpi, (size[1] + 0.01) / dpi), dpi=dpi, facecolor=ground)
 
 
 def whole_axes(figure: Figure, box: tuple[float, float, float, float] = (0, 0, 1, 1)) -> Axes:

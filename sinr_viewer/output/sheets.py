@@ -30,7 +30,7 @@ def write_sheet(panels: Sequence[tuple[str, Scene]], paths: Sequence[Path], *, c
     everything = [drawable for drawables in drawn for drawable in drawables]
     keyed = keys_of(everything) or any(getattr(drawable, "reference", None) for drawable in everything)
     whole = -(-len(panels) // columns) * (height + title + _GAP) + _GAP + KEY_HEIGHT * bool(keyed)
-    figure = Figure(figsize=(_WIDTH / 72, whole / 72), dpi=dpi, facecolor=look.ground, layout="none")
+    figure = Figure(figsize=(_WIDTH / 72, whole / 72), dpi=dpi, facecolor=look.ground)
     with Studio() as studio:
         for index, ((text, scene), sight, drawables) in enumerate(zip(panels, sights, drawn, strict=True)):
             row, column = divmod(index, columns)

@@ -31,7 +31,7 @@ def grip(item: Item, sight: Sight, cursor: Array) -> Grip | None:
             field = part.pose @ part.field
             origin, vectors = field.latent.origin, part.view.vectors(field, part.gauge)
             handles.append((origin, lambda step: item.posed(Transform.translate(step) @ item.pose)))
-            handles += [(origin + v, lambda step, v=v: _turned(item, v, v + step)) for v in vectors]  # type: ignore[misc]
+            handles += [(origin + v, lambda step, v=v: _turned(item, v, v + step)) for v in vectors]
     if (mark := item.mark) and not item.panels:
         handles.append((np.array(mark), lambda step: replace(item, mark=tuple((mark + step).tolist()))))
     # A tip that points at the viewer lies on the origin, which then wins.

@@ -199,7 +199,10 @@ class Item:
         """A flat sight of a 3D field always has its slice, under all else."""
         views = [new for view in self.views if (new := panel.swap(view)) and new.sees(sight)]
         if self.panels[1:]:  # Each panel is only a part of the picture.
-            views = [replace(v, density=min(2 * v.density, 100)) if isinstance(v, ArrowView) else v for v in views]
+            finer = max(0.65 * len(self.panels) * min(sight.pixels) / sight.pixels[0], 1)
+            views = [
+                replace(v, density=min(round(finer * v.density), 100)) if isinstance(v, ArrowView) else v for v in views
+            ]
         if sight.flat and self.dim == 3:
             slices = [view for view in views if isinstance(view, SliceView)]
             return slices + [view for view in views if view.shown and view not in slices]

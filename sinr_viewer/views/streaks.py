@@ -18,11 +18,12 @@ def streaks(directions: Array, grain: Array) -> Array:
         return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border)
 
     tile = np.random.default_rng(0).standard_normal((1024, 1024), dtype=np.float32)
-    noise = sampled(tile, *np.moveaxis(grain % 1024, 2, 0).astype(np.float32), cv2.BORDER_WRAP)
+    places = (grain % 1024).astype(np.float32)
+    noise = sampled(tile, places[..., 0], places[..., 1], cv2.BORDER_WRAP)
     unit = directions / np.linalg.norm(directions, axis=2, keepdims=True).clip(min=1e-300)
     table, total = np.dstack([unit, noise]).astype(np.float32), -noise
     for sign in (1.5, -1.5):
-        y, x = np.indices(noise.shape, dtype=np.float32)
+        x, y = np.meshgrid(*(np.arange(count, dtype=np.float32) for count in noise.shape[::-1]))
         for step in range(_STEPS):
             here = sampled(table, x, y)
             total += here[..., 2] * np.float32(np.cos(step / _STEPS * np.pi / 2))

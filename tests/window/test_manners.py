@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from qtpy.QtCore import QEvent, Qt
-from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit
+from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit, QOpenGLWidget
 
 from tests.fields import patch
 from tests.test_storage import BAD_FILES
@@ -16,7 +16,9 @@ def test_the_users_layers_are_left_alone_when_the_field_changes(window):
     window.open("bunny")
     assert window.names() == ["mine", "bunny surface", "bunny normals", "bunny z"]
     window["field"].setCurrentText("flow")
-    window["rotate_z"].setValue(30)
+    for angle in range(5, 35, 5):
+        window["rotate_z"].setValue(angle)
+        window.qtbot.wait(80)
     window.settled()
     assert window.names() == ["mine", "flow arrows", "flow z"]
     assert window.viewer.dims.ndisplay == 2
@@ -122,6 +124,9 @@ def test_a_typed_value_is_exact_and_a_bad_one_gets_one_message(window, messages)
 
 @pytest.mark.parametrize("name", ["bunny", "motorcycle"])
 def test_a_screenshot_has_the_size_asked_for_and_shows_the_canvas(window, messages, name, tmp_path, monkeypatch):
+    canvas = window.stage.window.findChild(QOpenGLWidget)
+    canvas.setMaximumSize(9000, 9000)
+    window.stage.window.resize(1300, 700)
     before = window.open(name)
     height, width = (3 * side for side in window.viewer.canvas.size)
     window["screenshot_width"].setValue(width)

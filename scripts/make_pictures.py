@@ -1,0 +1,89 @@
+"""Remake the README's film and screenshot, and the gallery: `scripts/with-display python scripts/make_pictures.py`.
+
+The film is a real drag, by mouse events on the real sliders. No picture shows a photograph: those are their makers'.
+"""
+
+import dataclasses
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from qtpy.QtCore import QPoint, Qt
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QWidget
+
+import sinr_viewer as sv
+from sinr_viewer.output.paper import FIGURES
+from sinr_viewer.output.sheets import write_sheet
+
+FOLDER = Path(__file__).parent.parent / "docs" / "images"
+
+
+def gallery() -> None:
+    flow = sv.open_item("flow").at(2.2).posed(rotate=20).with_view("z", shown=False).with_view("arrows", shown=False)
+    optical = sv.Item.of(sv.load("dimetrodon")).with_view("z", shown=False)
+    pictures = {
+        "streamlines": flow.with_view("streamlines", shown=True),
+        "streaks": flow.with_view("background", shown=True, show="streaks (LIC)"),
+        "particles": flow.with_view("particles", shown=True, count=900),
+        "optical-flow": optical.posed(rotate=-15),
+    }
+    for name, item in pictures.items():
+        sv.render(item, FOLDER / f"{name}.png", size=(560, 490))
+    rivals = sv.Scene([sv.compared(sv.open_item("flow").at(2.2), "conventional networks").posed(rotate=90)])
+    camera = sv.Sight([0, 0.2], 13.5, (1300, 660))
+    sv.render(dataclasses.replace(rivals, camera=camera), FOLDER / "conventional.png", size=camera.pixels)
+    for number in (1, 2, 3):
+        columns, panels = FIGURES[number](None)
+        write_sheet(panels, [FOLDER / f"figure-{number}.png"], columns=columns, dpi=70 if number == 1 else 120)
+
+
+def window() -> None:
+    viewer = sv.view("bunny", wait=False)
+    viewer.window.resize(1400, 860)
+    dock = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
+    main, stage, frames = dock.window(), dock.stage, []
+
+    def settle() -> None:
+        QTest.qWait(300)
+        while stage.busy:
+            QTest.qWait(50)
+
+    def grab() -> Image.Image:
+        with tempfile.TemporaryDirectory() as folder:
+            main.grab().save(f"{folder}/window.bmp")
+            return Image.open(f"{folder}/window.bmp").convert("RGB")
+
+    def drag(name: str, *shares: float) -> None:
+        handle = main.findChild(QWidget, name).handle
+        stops = np.interp(np.arange(0, len(shares) + 0.01, 1 / 9), range(len(shares) + 1), [0.5, *shares])
+        points = [QPoint(round(8 + at * (handle.width() - 16)), handle.height() // 2) for at in stops]
+        QTest.mousePress(handle, Qt.MouseButton.LeftButton, pos=points[0])
+        for point in points:
+            QTest.mouseMove(handle, point)
+            QTest.qWait(30)
+            frames.append(grab())
+        QTest.mouseRelease(handle, Qt.MouseButton.LeftButton, pos=points[-1])
+        settle()
+        frames.extend([grab()] * 3)
+
+    settle()
+    grab().save(FOLDER / "window.png", optimize=True)
+    drag("rotate_y", 0.72, 0.42)
+    drag("scale", 0.38)
+    main.findChild(QWidget, "field").setCurrentText("flow")
+    settle()
+    drag("rotate_z", 0.63, 0.75)
+    viewer.close()
+    small = [frame.crop((290, 24, *frame.size)).resize((832, 627), Image.Resampling.LANCZOS) for frame in frames]
+    # One palette for all frames, so that what stands still is stored once.
+    palette = Image.fromarray(np.vstack(small[::8])).quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in small)
+    first.save(FOLDER / "drag.gif", save_all=True, append_images=rest, duration=90, loop=0, optimize=True)
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    gallery()
+    window()
