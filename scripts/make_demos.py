@@ -11,7 +11,7 @@ from sinr_viewer.data.demos import demo_data
 from sinr_viewer.measure import describe_errors
 from sinr_viewer.model.storage import DEMO_FOLDER
 
-STEPS = {"bunny": 1500, "flow": 1, "dimetrodon": 12000, "motorcycle": 10000}
+STEPS = {"bunny": 1500, "flow": 1, "dimetrodon": 12000, "motorcycle": 10000, "types": 1}
 
 
 def main() -> None:

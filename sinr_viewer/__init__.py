@@ -25,6 +25,7 @@ _HOMES = {
     "fit": "fitting",
     "train_conventional": "fitting.conventional",
     "Sight": "views",
+    "Group": "scene.groups",
     "Item": "scene",
     "Pose": "scene",
     "Scene": "scene",

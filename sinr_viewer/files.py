@@ -12,6 +12,11 @@ from sinr_viewer.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def suffix_of(path: PathLike) -> str:
+    """In lower case, and with both parts of ".nii.gz"."""
+    return ".nii.gz" if str(path).lower().endswith(".nii.gz") else Path(path).suffix.lower()
+
+
 def readable(path: PathLike) -> Path:
     """`path`, once it is known to be a file with something in it."""
     path = Path(path).expanduser()
@@ -28,7 +33,7 @@ def readable(path: PathLike) -> Path:
 def writable(path: PathLike, suffixes: Iterable[str], inputs: Iterable[PathLike] = ()) -> Path:
     """`path`, checked before long work starts: it has a known suffix, can be made, and is no input."""
     path, suffixes = Path(path).expanduser(), list(suffixes)
-    if path.suffix.lower() not in suffixes:
+    if suffix_of(path) not in suffixes:
         raise InputError(f"{path}: cannot be written: the name must end in {', '.join(suffixes)}.")
     with _writing(path):
         if path.is_dir():

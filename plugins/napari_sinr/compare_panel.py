@@ -53,7 +53,7 @@ class ComparePanel(QWidget):
             return
         if show == COMPARISONS[0]:
             self.worker.cancel()
-            self._apply(replace(item, panels=()))
+            self._apply(compared(item, show))
             return
         self._note.setText("Reading the data…")
         self.worker.submit(lambda _: compared(item, show, find(item)), self._on_compared)

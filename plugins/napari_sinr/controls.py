@@ -193,7 +193,7 @@ def section(title: str, content: QWidget, *, expanded: bool) -> QWidget:
 
 def ask_where(parent: QWidget, name: str, suffixes: list[str]) -> Path | None:
     """Where to save. A name that was typed with no suffix gets that of the chosen kind."""
-    kinds = ";;".join(f"{suffix.rpartition('.')[2].upper()} (*{suffix})" for suffix in suffixes)
+    kinds = ";;".join(f"{suffix.split('.')[1].upper()} (*{suffix})" for suffix in suffixes)
     typed, kind = QFileDialog.getSaveFileName(
         parent, "Save", Path(name).stem.removesuffix(".scene") + suffixes[0], kinds
     )

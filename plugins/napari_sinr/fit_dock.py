@@ -12,7 +12,7 @@ from typing import Any
 
 from magicgui import widgets
 from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QFileDialog, QWidget
+from qtpy.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from napari_sinr.controls import Dock, button, form, label, row, section, spin_box
 from napari_sinr.curve import Curves
@@ -21,8 +21,10 @@ from napari_sinr.messages import reporting
 from napari_sinr.stage import stage_of
 from napari_sinr.worker import Worker
 from sinr_viewer.data import SUFFIXES, Dataset, read
+from sinr_viewer.data.declaring import ORDERS, parse_types
 from sinr_viewer.errors import InputError
 from sinr_viewer.fitting import RECIPES, Progress, fit
+from sinr_viewer.geometry.type_names import TYPES
 from sinr_viewer.measure import describe_fit
 from sinr_viewer.scene import Item
 
@@ -41,6 +43,7 @@ class FitDock(Dock):
         self._files: list[str] = []
         self._stop, self._fitting, self._shown = threading.Event(), False, False
         self._begun = False
+        self._reader: Callable[..., Dataset] | None = None
         self._history: list[tuple[float, float, bool]] = []
 
         self.layer = widgets.ComboBox(choices=self._layers, nullable=True, tooltip="One of your layers.")
@@ -50,7 +53,7 @@ class FitDock(Dock):
         self.start = button("Fit", "Fit the data. It can be steered meanwhile.", self._start)
         self.stop = button("Stop", "Stop, and keep the best so far.", lambda: self._stop.set())
         self.summary, self.result = label("summary"), label("result")
-        self.summary.setText("Choose a mesh, a point cloud, optical flow, PIV tables, a VTK file, or a layer.")
+        self.summary.setText("Choose a mesh, a point cloud, optical flow, PIV tables, a VTK or NIfTI file, or a layer.")
         self.bar = widgets.ProgressBar(max=100)
         self.curve = Curves("curve", "The mean error on withheld data, and there once the fit may see it too.")
         source, budget = QWidget(), QWidget()
@@ -71,10 +74,26 @@ class FitDock(Dock):
         self.array = widgets.LineEdit(tooltip="Which array or column to read, where a file has a choice.")
         self.array.native.setObjectName("array")
         self.array.native.returnPressed.connect(lambda: self.open_files(self._files))
+        self.types = QComboBox(
+            objectName="types", editable=True, toolTip="The field type, or several: a=scalar; b=covector."
+        )
+        self.types.addItems(["", *TYPES, *(f"tensor:{order}" for order in ORDERS)])
+        self.types.textActivated.connect(lambda _: self._reader and self._read(self._reader))
+        self.periodic = widgets.LineEdit(tooltip="The axes along which the field repeats, such as xy.")
+        self.incompressible = widgets.CheckBox(text="incompressible", tooltip="The flow has no divergence.")
+        for name in ("periodic", "incompressible"):
+            getattr(self, name).native.setObjectName(name)
         self.recipe = widgets.ComboBox(choices=RECIPES, tooltip="'paper' is the paper's plain MLP.")
         self.seed = spin_box("seed", 0, (0, 2**31 - 1), "The seed of all randomness.")
         rows = form(box := QWidget())
-        for name, widget in (("array", self.array), ("recipe", self.recipe), ("seed", self.seed)):
+        rows.addRow("array", self.array.native)
+        rows.addRow("type", self.types)
+        for name, widget in (
+            ("periodic", self.periodic),
+            ("", self.incompressible),
+            ("recipe", self.recipe),
+            ("seed", self.seed),
+        ):
             rows.addRow(name, widget.native)
         return box
 
@@ -88,7 +107,7 @@ class FitDock(Dock):
 
     def _on_layer(self, layer: Any) -> None:
         if layer is not None:
-            self._read(partial(read_layer, layer))
+            self._read(lambda types: read(read_layer(layer), types=types))
 
     def _browse(self) -> None:
         kinds = f"Data ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
@@ -99,10 +118,12 @@ class FitDock(Dock):
             self._files, self.layer.value = [str(path) for path in paths], None
             self._read(partial(read, self._files, array=self.array.value.strip() or None))
 
-    def _read(self, reader: Callable[[], Dataset]) -> None:
-        self.data = None
+    def _read(self, reader: Callable[..., Dataset]) -> None:
+        if self._fitting:
+            return
+        self.data, self._reader, texts = None, reader, self.types.currentText().split(";")
         self.summary.setText("Reading…")
-        self.worker.submit(lambda _: reader(), self._on_read)
+        self.worker.submit(lambda _: reader(types=parse_types(texts)), self._on_read)
         self._enable()
 
     def _on_read(self, future: Future[Dataset]) -> None:
@@ -119,6 +140,7 @@ class FitDock(Dock):
             return
         self._stop, self._fitting, self._shown, self._begun, self._history = stop, True, False, False, []
         options = {"seconds": self.seconds.value, "seed": self.seed.value, "recipe": self.recipe.value}
+        options |= {"periodic": self.periodic.value.strip(), "incompressible": self.incompressible.value}
         self.result.setText("")
         self._enable()
 
@@ -157,7 +179,7 @@ class FitDock(Dock):
     def _show(self, item: Item) -> None:
         """Newer weights keep the user's pose and views."""
         if self._shown and (old := self.stage.item):
-            self.stage.update(replace(old, field=item.field, gauge=item.gauge, panels=()))
+            self.stage.update(replace(old, field=item.field, gauge=item.gauge, panels=item.panels))
         else:
             self.stage.show(replace(item, data=self.data))
             self._shown = self._begun = True

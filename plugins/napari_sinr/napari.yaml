@@ -26,6 +26,9 @@ contributions:
     - id: sinr-viewer.motorcycle
       title: Open the motorcycle's stereo flow
       python_name: napari_sinr.opening:motorcycle
+    - id: sinr-viewer.types
+      title: Open the field types, side by side
+      python_name: napari_sinr.opening:types
   widgets:
     - command: sinr-viewer.steer
       display_name: Steer
@@ -54,3 +57,6 @@ contributions:
     - key: motorcycle
       display_name: motorcycle
       command: sinr-viewer.motorcycle
+    - key: types
+      display_name: types
+      command: sinr-viewer.types

@@ -15,6 +15,7 @@ from napari_sinr.controls import NumberControl, button, form, row
 from napari_sinr.stage import Stage
 from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Item, Pose
+from sinr_viewer.scene.groups import Group
 
 _PLAY_SECONDS = 8.0  # For the whole range of time.
 
@@ -27,11 +28,14 @@ class PosePanel(QWidget):
         self._stage, self._pose = stage, Pose()
         self._transform: Transform | None = None
         self._span: tuple[float, ...] | None = ()
+        self._group: Group | None = None
         self._rows = form(self)
         self.rotate = [self._rotation_row(axis) for axis in "xyz"]
         self.scale = NumberControl("scale", "A factor, about z's origin.", self._on_scale, logarithmic=True)
         self.scale.setRange(0.1, 10)
         self._rows.addRow("scale", self.scale)
+        self.stretch = [self._distortion_row("stretch", index, axis) for index, axis in enumerate("xyz")]
+        self.shear = [self._distortion_row("shear", index, axes) for index, axes in enumerate(("xy", "xz", "yz"))]
         self.move_by = [self._move_row(axis) for axis in "xyz"]
         self.mirror = widgets.CheckBox(text="mirror", tooltip="Flip x, before scaling and turning.")
         self.mirror.native.setObjectName("mirror")
@@ -56,7 +60,7 @@ class PosePanel(QWidget):
             button(
                 f"{step:+}".replace("-", "−"),
                 f"Turn by {step}°.",
-                partial(_turn, control, step),
+                partial(self._turn, control, step),
                 f"rotate_{axis}_{name}_90",
             )
             for name, step in (("minus", -90), ("plus", 90))
@@ -70,13 +74,22 @@ class PosePanel(QWidget):
         self._rows.addRow(f"move {axis}", control)
         return control
 
+    def _distortion_row(self, part: str, index: int, axes: str) -> NumberControl:
+        tip = f"A factor along {axes}." if part == "stretch" else f"How much of {axes[-1]} is added to {axes[0]}."
+        change = partial(self._on_component, part, index)
+        control = NumberControl(f"{part}_{axes}", tip, change, logarithmic=part == "stretch")
+        control.setRange(*(0.25, 4) if part == "stretch" else (-1.5, 1.5))
+        self._rows.addRow(f"{part} {axes}", control)
+        return control
+
     def reset(self) -> None:
         if item := self._stage.item:
             self._transform = None
             self._stage.update(replace(item, pose=Transform.identity(item.dim)))
 
     def _on_component(self, part: str, axis: int, value: float) -> None:
-        values = list(getattr(self._pose, part))
+        dim = len(self._pose.move)
+        values = list(getattr(self._pose, part)) or ([1.0] * dim if part == "stretch" else [0.0] * (2 * dim - 3))
         # A 2D field has one angle, which the z control sets.
         index = axis - (3 - len(values)) if part == "rotate" else axis
         if 0 <= index < len(values):
@@ -88,9 +101,14 @@ class PosePanel(QWidget):
 
     def _steer(self, **changes: Any) -> None:
         if item := self._stage.item:
-            pose = replace(self._pose, **changes)
+            pose, group = replace(self._pose, **changes), item.group
+            if "stretch" in changes or "shear" in changes:
+                item = item.within(group := Group("affine"))
+            pose = pose if group in (Group(), Group("affine")) else group.nearest(pose)
             self._transform, self._pose = pose.transform(item.field), pose
             self._stage.update(replace(item, pose=self._transform))
+            if group.discrete:
+                QTimer.singleShot(0, self._show_pose)
 
     def _on_time(self, time: float) -> None:
         if (scene := self._stage.scene) and scene.item.time_range:
@@ -115,8 +133,7 @@ class PosePanel(QWidget):
         self._set_playing(False)
         self.setEnabled(item is not None)
         solid = item is None or item.dim == 3
-        for widget in (self.rotate[0].parent(), self.rotate[1].parent(), self.move_by[2]):
-            self._show_row(widget, solid)
+        self._group = None
         self._rows.labelForField(self.rotate[2].parent()).setText("rotate z" if solid else "rotate")
         scene, reach = self._stage.scene, item.gauge.radius if item else 1.0
         if scene and item and scene.items[1:]:
@@ -138,16 +155,38 @@ class PosePanel(QWidget):
             self.time.setRange(*(span or (0, 1)))
         if item is not None:
             self.time.display(item.time or 0.0)
+        if (group := item.group if item else Group()) != self._group:
+            self._group = group
+            self._offer(group, item.dim if item else 3)
         if item is not None and item.pose is self._transform:
             return
         self._transform = item.pose if item else None
         self._pose = Pose.of(item.pose, item.field) if item else Pose(rotate=(0, 0, 0), move=(0, 0, 0))
-        values = [*np.r_[0, 0, self._pose.rotate][-3:], *np.r_[self._pose.move, 0][:3], self._pose.scale]
-        for control, value in zip([*self.rotate, *self.move_by, self.scale], values, strict=True):
+        self._show_pose()
+
+    def _show_pose(self) -> None:
+        pose = self._pose
+        values = [*np.r_[0, 0, pose.rotate][-3:], *np.r_[pose.move, 0][:3], pose.scale]
+        values += [*np.r_[pose.stretch, 1, 1, 1][:3], *np.r_[pose.shear, 0, 0, 0][:3]]
+        for control, value in zip(
+            [*self.rotate, *self.move_by, self.scale, *self.stretch, *self.shear], values, strict=True
+        ):
             control.display(float(value))
         with self.mirror.changed.blocked():
-            self.mirror.value = self._pose.mirror
+            self.mirror.value = pose.mirror
 
+    def _offer(self, group: Group, dim: int) -> None:
+        """Only the controls that the group and the dimension have."""
+        flat = ("rotate_z", "scale", "move_x", "move_y", "stretch_x", "stretch_y", "shear_xy")
+        for control in (*self.rotate, self.scale, *self.stretch, *self.shear, *self.move_by):
+            offered = group.allows(name := control.objectName()) and (dim == 3 or name in flat)
+            self._show_row(control.parent() if control in self.rotate else control, offered)
+        self.mirror.enabled = group.allows("mirror")
+        step = 360 / group.order if group.discrete else 90
+        for name, sign in (("minus", "−"), ("plus", "+")):
+            self.findChild(QWidget, f"rotate_z_{name}_90").setText(f"{sign}{step:.3g}")
 
-def _turn(control: NumberControl, degrees: float) -> None:
-    control.setValue(180 - (180 - control.value() - degrees) % 360)
+    def _turn(self, control: NumberControl, degrees: float) -> None:
+        if self._group and self._group.discrete:
+            degrees *= 4 / self._group.order
+        control.setValue(180 - (180 - control.value() - degrees) % 360)

@@ -18,7 +18,7 @@ from napari_sinr.messages import reporting
 from napari_sinr.stage import Stage
 from napari_sinr.worker import Worker
 from sinr_viewer.errors import InputError
-from sinr_viewer.files import writable
+from sinr_viewer.files import suffix_of, writable
 from sinr_viewer.model import Field
 from sinr_viewer.output.exports import export, suffixes_for
 from sinr_viewer.output.mesh_files import MESH_WRITERS
@@ -71,9 +71,7 @@ class SavePanel(QWidget):
 
     def _write(self, scene: Scene, path: Path, **options: Any) -> None:
         if path.is_file():
-            writable(
-                path, [path.suffix.lower()], [file for item in scene.items if item.data for file in item.data.files]
-            )
+            writable(path, [suffix_of(path)], [file for item in scene.items if item.data for file in item.data.files])
         # Only shapes can be joined, so of any other scene it is the selected field that is written.
         whole = path.suffix.lower() in MESH_WRITERS
         self.in_background(partial(export, scene if whole else scene.item, path, **options))

@@ -142,6 +142,8 @@ def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:
     )
     if old.time != part.time or not (part.field.steerable and same_field and part.view.resembles(old.view)):
         return []
+    if not part.view.shears(part.field) and not (part.pose.keeps_angles and old.pose.keeps_angles):
+        return []
     whole = part.follows(sight) and old.follows(sight)
     # While it follows, other settings of the view, or newer weights, may wait for the settled drawing.
     if not whole and (old.view != part.view or old.field is not part.field):

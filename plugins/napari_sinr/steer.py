@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QFileDialog, QMainWindow, QWidget
 from napari_sinr.compare_panel import ComparePanel
 from napari_sinr.controls import Dock, button, form, label, row, section
 from napari_sinr.figure_panel import FigurePanel
+from napari_sinr.group_panel import GroupPanel
 from napari_sinr.messages import reporting
 from napari_sinr.pose_panel import PosePanel
 from napari_sinr.readouts import CursorReadout, KeyReadout, LatentReadout, SpeedReadout
@@ -51,11 +52,12 @@ class SteerDock(Dock):
         self.stack(
             head,
             ScenePanel(stage),
+            GroupPanel(stage),
             PosePanel(stage),
             LatentReadout(stage),
             KeyReadout(stage),
             section("Views", ViewPanel(stage), expanded=True),
-            section("Truth and error", ComparePanel(stage), expanded=False),
+            section("Truth, error and channels", ComparePanel(stage), expanded=False),
             section("Pictures and films", FigurePanel(stage), expanded=True),
             section("Files", SavePanel(stage), expanded=True),
             self._credit,

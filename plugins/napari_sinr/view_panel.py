@@ -46,6 +46,8 @@ class ViewPanel(QWidget):
         rows.setContentsMargins(22, 0, 0, 0)
         for setting in dataclasses.fields(view):
             tip, span, among = (setting.metadata.get(key) for key in ("tip", "span", "among"))
+            if setting.metadata.get("dim") not in (None, item.dim) or (among and len(among(item.field)) < 2):
+                continue
             if among:
                 combo = widgets.ComboBox(choices=list(among(item.field)), tooltip=tip)
                 rows.addRow(setting.name, self._choice(combo, view, setting.name))

@@ -3,7 +3,20 @@ from typing import Annotated
 
 from typer import Option
 
-from sinr_viewer.cli.options import Device, Mirror, Move, Output, Rotate, Scale, Source, Time, pose_of, posed
+from sinr_viewer.cli.options import (
+    Device,
+    Mirror,
+    Move,
+    Output,
+    Rotate,
+    Scale,
+    Shear,
+    Source,
+    Stretch,
+    Time,
+    pose_of,
+    posed,
+)
 
 
 def export(
@@ -17,19 +30,23 @@ def export(
     points: Annotated[
         Path | None, Option(help="A file of points to evaluate at, instead of a grid.", readable=False)
     ] = None,
-    channel: Annotated[list[str] | None, Option(help="A channel to write. By default all.")] = None,
+    channel: Annotated[
+        list[str] | None, Option(help="A channel, or a derived quantity such as vorticity. By default all channels.")
+    ] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster that evaluates a .zarr.")] = None,
     rotate: Rotate = "",
     scale: Scale = 1.0,
     move: Move = "",
     mirror: Mirror = False,
+    stretch: Stretch = "",
+    shear: Shear = "",
     time: Time = None,
     device: Device = None,
 ) -> None:
-    """Write a mesh (.ply .obj .stl .glb), a grid (.vti .npy .flo .csv .zarr), or values at your own points."""
+    """Write a mesh (.ply .obj .stl .glb), a grid (.vti .vtk .nii.gz .npy .flo .csv .zarr), or values at points."""
     from sinr_viewer.output import exports
 
-    scene = posed(source, device, pose_of(rotate, scale, move, mirror), time)
+    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time)
     print(
         exports.export(
             scene,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sinr_viewer.cli.options import ArrayName, Device, Output, TimeStep
+from sinr_viewer.cli.options import ArrayName, Device, Output, TimeStep, TypeNames
 from sinr_viewer.files import writable
 
 
@@ -20,6 +20,10 @@ def fit(
     seed: Annotated[int, Option(help="The seed of all randomness.")] = 0,
     recipe: Annotated[str, Option(help="default, grids, sines, or paper: the paper's plain MLP.")] = "default",
     array: ArrayName = None,
+    types: TypeNames = None,
+    periodic: Annotated[bool, Option("--periodic", help="The field repeats along every axis.")] = False,
+    periodic_along: Annotated[str, Option(metavar="AXES", help="It repeats along these axes only, such as xz.")] = "",
+    incompressible: Annotated[bool, Option("--incompressible", help="The flow has no divergence.")] = False,
     time_step: TimeStep = None,
     device: Device = None,
 ) -> None:
@@ -29,8 +33,9 @@ def fit(
     from tqdm import tqdm
 
     from sinr_viewer import data, fitting, measure
+    from sinr_viewer.data.declaring import parse_types
 
-    dataset = data.read(files, array=array, time_step=time_step)
+    dataset = data.read(files, array=array, types=parse_types(types or []), time_step=time_step)
     print(dataset.summary(), flush=True)
     bars: list[tqdm] = []
 
@@ -47,6 +52,8 @@ def fit(
             steps=steps,
             seed=seed,
             recipe=recipe,
+            periodic=periodic_along or periodic,
+            incompressible=incompressible,
             device=device,
             watch=show,
             stop=stop,

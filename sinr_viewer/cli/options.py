@@ -22,6 +22,12 @@ Rotate = Annotated[str, Option(metavar="X,Y,Z", help="Degrees about x, then y, t
 Scale = Annotated[float, Option(help="A factor, about the field's origin.")]
 Move = Annotated[str, Option(metavar="X,Y,Z", help="A shift, in the data's units.")]
 Mirror = Annotated[bool, Option("--mirror", help="Flip x, before all else.")]
+Stretch = Annotated[str, Option(metavar="X,Y,Z", help="A factor for each axis, after the scale.")]
+Shear = Annotated[str, Option(metavar="XY,XZ,YZ", help="How much of y is added to x, and in 3D of z to x and to y.")]
+TypeNames = Annotated[
+    list[str] | None,
+    Option("--type", metavar="[NAME=]TYPE", help="An array's field type, such as pseudo-vector or tensor:voigt."),
+]
 Time = Annotated[float | None, Option(help="The time, for a field that changes. By default its first.")]
 ArrayName = Annotated[str | None, Option(help="Which array or column to read, where a file has a choice.")]
 TimeStep = Annotated[float | None, Option(help="The time between the files of a series. By default 1.")]
@@ -34,10 +40,17 @@ def numbers(text: str, option: str) -> list[float]:
         raise InputError(f"{option} takes numbers with commas between them, not '{text}'.") from error
 
 
-def pose_of(rotate: str, scale: float, move: str, mirror: bool) -> Pose:
+def pose_of(rotate: str, scale: float, move: str, mirror: bool, stretch: str, shear: str) -> Pose:
     from sinr_viewer.scene import Pose
 
-    return Pose(rotate=numbers(rotate, "--rotate"), scale=scale, move=numbers(move, "--move"), mirror=mirror)
+    return Pose(
+        rotate=numbers(rotate, "--rotate"),
+        scale=scale,
+        move=numbers(move, "--move"),
+        mirror=mirror,
+        stretch=numbers(stretch, "--stretch"),
+        shear=numbers(shear, "--shear"),
+    )
 
 
 def posed(source: str, device: str | None, pose: Pose, time: float | None) -> Scene:

@@ -5,7 +5,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from sinr_viewer.cli.options import Device, Mirror, Move, Output, Rotate, Scale, Source, Time, numbers, pose_of, posed
+from sinr_viewer.cli.options import (
+    Device,
+    Mirror,
+    Move,
+    Output,
+    Rotate,
+    Scale,
+    Shear,
+    Source,
+    Stretch,
+    Time,
+    numbers,
+    pose_of,
+    posed,
+)
 from sinr_viewer.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,6 +47,8 @@ def render(
     scale: Scale = 1.0,
     move: Move = "",
     mirror: Mirror = False,
+    stretch: Stretch = "",
+    shear: Shear = "",
     time: Time = None,
     device: Device = None,
 ) -> None:
@@ -47,7 +63,7 @@ def render(
     options: dict[str, Any] = {"background": background} | ({"size": _size(size)} if size else {})
     motion = _motion(turntable, sweep, key or [])
     output = writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES * (motion is None))
-    scene = posed(source, device, pose_of(rotate, scale, move, mirror), time)
+    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time)
     scene = replace(scene, items=[_with_views(item, show or [], hide or []) for item in scene.items])
     if output.suffix.lower() in pictures.PICTURE_SUFFIXES:
         print(pictures.render(scene, output, **options))
@@ -99,6 +115,17 @@ def _motion(turntable: bool, sweep: str, keys: list[str]) -> Motion | None:
 def _keyframe(text: str) -> Pose:
     parts = dict(part.lstrip("-").partition("=")[::2] for part in text.lower().split())
     scales = numbers(parts.get("scale", "1"), "scale")
-    if parts.keys() - {"rotate", "scale", "move", "mirror"} or len(scales) != 1 or parts.get("mirror"):
+    if (
+        parts.keys() - {"rotate", "scale", "move", "mirror", "stretch", "shear"}
+        or len(scales) != 1
+        or parts.get("mirror")
+    ):
         raise InputError(f"--key takes a pose such as 'rotate=0,90,0 scale=2 move=0.1,0,0 mirror', not '{text}'.")
-    return pose_of(parts.get("rotate", ""), scales[0], parts.get("move", ""), "mirror" in parts)
+    return pose_of(
+        parts.get("rotate", ""),
+        scales[0],
+        parts.get("move", ""),
+        "mirror" in parts,
+        parts.get("stretch", ""),
+        parts.get("shear", ""),
+    )

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from sinr_viewer.cli.options import Device, Mirror, Move, Rotate, Scale, Time, pose_of, posed
+from sinr_viewer.cli.options import Device, Mirror, Move, Rotate, Scale, Shear, Stretch, Time, pose_of, posed
 
 
 def view(
@@ -13,6 +13,8 @@ def view(
     scale: Scale = 1.0,
     move: Move = "",
     mirror: Mirror = False,
+    stretch: Stretch = "",
+    shear: Shear = "",
     time: Time = None,
     device: Device = None,
 ) -> None:
@@ -20,6 +22,6 @@ def view(
     from sinr_viewer import window
 
     with window.starting_up():
-        pose = pose_of(rotate, scale, move, mirror)
+        pose = pose_of(rotate, scale, move, mirror, stretch, shear)
         window.view(*(posed(source, device, pose, time) for source in sources or ["bunny"]), wait=False)
     window.run()

@@ -17,6 +17,8 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import About
 
+MATRICES = "tensor"  # What symmetric matrices are taken for.
+
 
 def numbers(given: Any, name: str, what: str) -> Array:
     """A float64 copy of an array, a tensor or nested lists. Masked entries become NaN."""
@@ -35,17 +37,18 @@ def numbers(given: Any, name: str, what: str) -> Array:
 
 
 def named_values(values: Any, points: Array, name: str) -> dict[str, Array]:
-    """(N,) scalars and (N, d) vectors by channel. A bare array is `value` or `velocity`."""
+    """(N,) and (N, k) arrays by channel. A bare array is `value`, `velocity` or `tensor`."""
     named = {}
     for key, given in values.items() if isinstance(values, Mapping) else [(None, values)]:
         what = "the values" if key is None else f"'{key}'"
         array = numbers(given, name, what)
         array = array[:, 0] if array.shape == (len(points), 1) else array
-        if array.shape not in (points.shape[:1], points.shape):
+        if array.shape[:1] != points.shape[:1] or not array.size:
             raise InputError(
-                f"{name}: {what} must be of shape {points.shape[:1]} or {points.shape}, not {array.shape}."
+                f"{name}: {what} must be of shape {points.shape[:1]}, {points.shape} or the like, not {array.shape}."
             )
-        named[("value" if array.ndim == 1 else "velocity") if key is None else str(key)] = array
+        usual = "value" if array.ndim == 1 else "velocity" if array.shape == points.shape else "tensor"
+        named[usual if key is None else str(key)] = array.reshape(len(array), -1) if array.ndim > 2 else array
     if not named:
         raise InputError(f"{name}: the dict of values is empty.")
     return named
@@ -57,7 +60,9 @@ def samples_of(source: Any, values: Any, times: Any, nature: Nature, name: str) 
         times = numbers(times, name, "times")
         if times.shape != (len(points),):
             raise InputError(f"{name}: times must be of shape {points.shape[:1]}, not {times.shape}.")
-    return samples_from(Readings(name, points, named_values(values, points, name), times).finite(), nature)
+    return samples_from(
+        Readings(name, points, named_values(values, points, name), times, usual=MATRICES).finite(), nature
+    )
 
 
 def mesh_of(source: Any, faces: Any, name: str) -> Mesh:

@@ -15,6 +15,7 @@ CREDITS = {
     "flow": "Appendix B of 'SINR: Equivariant Neural Vector Fields' (Ruhe and Forré, 2024).",
     "dimetrodon": "Middlebury flow benchmark (Baker, Scharstein, Lewis, Roth, Black and Szeliski, 2011).",
     "motorcycle": "Middlebury 2014 stereo data (Scharstein and others, 2014), as scikit-image ships it.",
+    "types": "The rule for each type, with A the matrix of g.",
 }
 
 
@@ -27,7 +28,11 @@ def paper_flow(points: Array, time: Array | float) -> Array:
 
 def demo_data(demo: str, *, download: bool = False) -> Dataset:
     """What a demo was fitted to. Files that are not at hand are fetched only if `download` is set."""
-    data = _from_files(demo, download) if demo in ORIGINALS else _flow() if demo == "flow" else _motorcycle()
+    data = (
+        _from_files(demo, download)
+        if demo in ORIGINALS
+        else {"flow": _flow, "motorcycle": _motorcycle, "types": _types}[demo]()
+    )
     unit = "m" if demo == "bunny" else data.about.position_unit
     about = dataclasses.replace(data.about, name=demo, credit=CREDITS[demo], position_unit=unit)
     return dataclasses.replace(data, about=about)
@@ -69,6 +74,34 @@ def _flow() -> Dataset:
 
     data = sample_function(paper_flow, [[-np.pi, -np.pi], [np.pi, np.pi]], (0.0, 2 * np.pi), About("flow"))
     return dataclasses.replace(data, frame=np.array([[0.0, 0.5], [1.0, 0.0]]))
+
+
+def _types() -> Dataset:
+    """The same numbers under different types, so that all that differs is the rule."""
+    from sinr_viewer.data.reading import read
+
+    def formula(points: Array) -> dict[str, Array]:
+        x, y = points.T
+        bumps = [np.exp(-((x - a) ** 2 + (y - b) ** 2) * 5) for a, b in ((0.45, 0.1), (-0.3, 0.45), (-0.25, -0.5))]
+        scalar, angle = bumps[0] + 0.6 * bumps[1] - 0.8 * bumps[2], 0.5 + 0.7 * x + 0.4 * y
+        vector = np.c_[np.cos(angle), np.sin(angle)] * (0.8 + 0.2 * y[:, None])
+        tensor = vector[:, :, None] * vector[:, None] + 0.3 * np.eye(2)
+        scalars = {"scalar": scalar, "pseudo-scalar": scalar, "density": sum(bumps)}
+        return (
+            scalars
+            | {"tensor": tensor}
+            | dict.fromkeys(("vector", "pseudo-vector", "covector"), vector)
+            | {"3-tensor": triple(angle)}
+        )
+
+    def triple(angle: Array) -> Array:
+        spokes = np.stack(
+            [np.c_[np.cos(angle + k * 2 * np.pi / 3), np.sin(angle + k * 2 * np.pi / 3)] for k in range(3)]
+        )
+        return np.einsum("sni,snj,snk->nijk", spokes, spokes, spokes)
+
+    types = {name: name for name in formula(np.zeros((1, 2)))} | {"3-tensor": "tensor(3,0)"}
+    return read(formula, bounds=[[-1, -1], [1, 1]], types=types)
 
 
 def _motorcycle() -> Dataset:

@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from sinr_viewer.data.dataset import Dataset
+from sinr_viewer.data.declaring import Declaration
 from sinr_viewer.errors import InputError
-from sinr_viewer.files import PathLike, readable
+from sinr_viewer.files import PathLike, readable, suffix_of
 from sinr_viewer.geometry import Array
 
 _SHAPE, _FLOW, _TABLE, _GRID = "a mesh or cloud", "optical flow or a frame", "a table", "a VTK file"
+_VOLUME = "a NIfTI volume"
 _READERS = {
     suffix: (kind, reader)
     for kind, reader, suffixes in (
@@ -26,20 +28,23 @@ _READERS = {
         (_FLOW, "flow_files.read_flow", ".flo .npy .png .jpg .jpeg .tif .tiff .bmp .webp .ppm .pgm"),
         (_TABLE, "tables.read_tables", ".txt .csv .tsv .dat .vec .v3d"),
         (_GRID, "vtk_grids.read_vtk", ".vtk .vti .vtr .vts .vtu .vtp .vtm .vtmb .pvti .pvtr .pvtu"),
+        (_VOLUME, "nifti.read_nifti", ".nii .nii.gz"),
     )
     for suffix in suffixes.split()
 }
 SUFFIXES = tuple(_READERS)
 
 
-def read_files(given: Sequence[PathLike], array: str | None, time_step: float | None) -> Dataset:
+def read_files(
+    given: Sequence[PathLike], array: str | None, time_step: float | None, declaration: Declaration | None
+) -> Dataset:
     paths = [readable(path) for path in given]
     kind, reader = _reader_of(paths[0])
     for path in paths[1:]:
         if (other := _reader_of(path)[0]) != kind:
             raise InputError(f"{path}: is {other}, but {paths[0]} is {kind}. Give files of one kind.")
-        if kind == _SHAPE:
-            raise InputError(f"{path}: is a second mesh or cloud, after {paths[0]}. Give one at a time.")
+        if kind in (_SHAPE, _VOLUME):
+            raise InputError(f"{path}: is a second {kind[2:]}, after {paths[0]}. Give one at a time.")
     module, function = reader.split(".")
     read = getattr(importlib.import_module(f"sinr_viewer.data.{module}"), function)
     if kind in (_TABLE, _GRID):
@@ -47,9 +52,16 @@ def read_files(given: Sequence[PathLike], array: str | None, time_step: float | 
         data = read(paths, array, time_step)
     elif array is not None:
         raise InputError(f"{paths[0]}: is {kind}, which has no arrays to choose from.")
+    elif kind == _VOLUME:
+        data = read(paths[0], declaration)
     else:
         data = read(paths[0] if kind == _SHAPE else paths)
     return dataclasses.replace(data, files=tuple(paths))
+
+
+def holds_arrays(path: PathLike) -> bool:
+    """Whether it is a kind of file from which one of several arrays is picked."""
+    return _reader_of(Path(path))[0] in (_TABLE, _GRID)
 
 
 def read_points(path: PathLike, dim: int) -> Array:
@@ -75,9 +87,9 @@ def read_points(path: PathLike, dim: int) -> Array:
 
 
 def _reader_of(path: Path) -> tuple[str, str]:
-    if path.suffix.lower() not in _READERS:
+    if suffix_of(path) not in _READERS:
         raise InputError(f"{path}: is of an unknown kind. The suffixes that are read: {', '.join(SUFFIXES)}.")
-    return _READERS[path.suffix.lower()]
+    return _READERS[suffix_of(path)]
 
 
 def _natural(path: Path) -> list[tuple[str, int]]:

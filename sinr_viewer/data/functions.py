@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sinr_viewer.data.arrays import named_values, numbers
+from sinr_viewer.data.arrays import MATRICES, named_values, numbers
 from sinr_viewer.data.dataset import Samples
 from sinr_viewer.data.regions import mask_for
 from sinr_viewer.data.samples import Readings, channels_of
@@ -20,7 +20,7 @@ _SAMPLES = 60_000
 def sample_function(
     function: Callable[..., Any], bounds: ArrayLike, time_range: tuple[float, float] | None, about: About
 ) -> Samples:
-    """`function(points[, times])` gives (N,) scalars, (N, d) vectors, or a dict of those."""
+    """`function(points[, times])` gives (N,) scalars, (N, d) vectors, other (N, …) values, or a dict of those."""
     low, high = _ends(bounds, about.name, "bounds", ((2, 2), (2, 3)))
     if time_range is not None:
         first, last = _ends(time_range, about.name, "time_range", ((2,),)).tolist()
@@ -42,7 +42,7 @@ def sample_function(
         points=readings.points,
         times=readings.times,
         values=np.column_stack(list(readings.values.values())),
-        channels=channels_of(readings.values, dim, {}),
+        channels=channels_of(readings.values, list(range(dim)), {}, MATRICES),
         box=Transform.box(low, high),
         mask=mask_for(readings.points, None) if readings.left_out else np.ones((1,) * dim, dtype=bool),
         left_out=readings.left_out,

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from sinr_viewer.data.dataset import Samples
+from sinr_viewer.data.declaring import Untold
 from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.data.regions import cells_for, lattice_of, mask_for, spanned_axes
 from sinr_viewer.data.winding import distinct_rows
@@ -20,7 +21,10 @@ Nature = Literal["smooth", "measured", "sharp", "simulated"]
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """Named (N,) scalars and (N, d) vectors at (N, d) points. `units` also has 'position' and 'time'."""
+    """Named (N,) scalars and (N, d) vectors at (N, d) points. `units` also has 'position' and 'time'.
+
+    Other (N, k) arrays get their types later. `usual` is the type that their format implies, if it does.
+    """
 
     name: str
     points: Array
@@ -29,6 +33,7 @@ class Readings:
     units: Mapping[str, str] = field(default_factory=dict)
     left_out: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    usual: str = ""
 
     def without(self, bad: Array, reason: str) -> "Readings":
         if not bad.any():
@@ -87,16 +92,14 @@ def series_of(parts: Sequence[Readings], time_step: float | None) -> Readings:
         first.units,
         {reason: sum(part.left_out.get(reason, 0) for part in parts) for reason in reasons},
         tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        first.usual,
     )
 
 
 def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array] | None = None) -> Samples:
     """Finite readings as Samples. `region` is the bounds and the mask, where cells give them."""
-    readings = readings.flattened(spanned_axes(readings.points, readings.name))
+    readings = readings.flattened(axes := spanned_axes(readings.points, readings.name))
     points, times, units, dim = readings.points, readings.times, readings.units, readings.points.shape[1]
-    for name, array in readings.values.items():
-        if array.shape[1:] not in ((), (dim,)):
-            raise InputError(f"{readings.name}: '{name}' has {array.shape[1]} components, at points in {dim}D.")
     times = times if times is not None and np.ptp(times) else None
     places = points if times is None else points[distinct_rows(points)[0]]
     lines = lattice_of(places)
@@ -113,7 +116,7 @@ def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array]
         points=points,
         times=times,
         values=np.column_stack(list(readings.values.values())),
-        channels=channels_of(readings.values, dim, units),
+        channels=channels_of(readings.values, axes, units, readings.usual),
         box=Transform.box(*bounds),
         mask=mask,
         cells=cells_for(places, lines),
@@ -123,8 +126,15 @@ def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array]
     )
 
 
-def channels_of(values: Mapping[str, Array], dim: int, units: Mapping[str, str]) -> dict[str, Channel]:
+def channels_of(
+    values: Mapping[str, Array], axes: list[int], units: Mapping[str, str], usual: str
+) -> dict[str, Channel]:
+    dim, letters = len(axes), "".join("xyz"[axis] for axis in axes)
+    plain = {(): FieldType.scalar(dim), (dim,): FieldType.vector(dim)}
     return {
-        name: Channel(FieldType.vector(dim) if array.ndim == 2 else FieldType.scalar(dim), units.get(name, ""))
+        name: Channel(
+            plain.get(array.shape[1:]) or Untold(dim, count=array.shape[1], axes=letters, usual=usual),
+            units.get(name, ""),
+        )
         for name, array in values.items()
     }

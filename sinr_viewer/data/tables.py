@@ -107,11 +107,13 @@ def _valid(readings: Readings, zero_is_masked: bool) -> Readings:
 
 
 def _chosen(path: Path, labels: list[Label], free: list[int], dim: int, array: str | None) -> dict[str, list[int]]:
-    """Each channel's columns: the one that was asked for, or the vector, or else every scalar."""
+    """Each channel's columns: those that were asked for, or the vector, or else every scalar."""
     vector = [free[k] for k in family_in([labels[k] for k in free], VECTORS)][:dim]
     scalars = {labels[k].name: [k] for k in free}
     choices = ({"velocity": vector} if vector else {}) | scalars
     if array is not None:
+        if array not in choices and all(name.strip() in scalars for name in array.split(",")):
+            return {array: [scalars[name.strip()][0] for name in array.split(",")]}
         if array not in choices:
             raise InputError(f"{path}: has no column '{array}'. The choices are: {', '.join(choices)}.")
         return {array: choices[array]}

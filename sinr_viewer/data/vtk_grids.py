@@ -68,8 +68,10 @@ def _readings(name: str, grid: Any, choice: Choice) -> Readings:
         raise InputError(f"{name}: '{choice.name}' has {len(choice.values):,} values for {len(points):,} places.")
     unused = [array.name for array in arrays_of(grid) if array.name != choice.name]
     notes = [f"The array '{choice.name}' was read."] + [f"Not used: {', '.join(unused)}."] * bool(unused)
-    channel = "velocity" if choice.values.ndim == 2 else choice.name
-    return Readings(name, points, {channel: choice.values}, notes=(" ".join(notes),)).finite()
+    channel = {(2,): "velocity", (3,): "velocity", (6,): "tensor", (9,): "tensor"}.get(
+        choice.values.shape[1:], choice.name
+    )
+    return Readings(name, points, {channel: choice.values}, notes=(" ".join(notes),), usual=choice.usual).finite()
 
 
 def _samples(readings: Readings, grids: list[Any], choices: list[Choice]) -> Samples:

@@ -61,11 +61,11 @@ class Grid:
 
     @property
     def columns(self) -> dict[str, slice]:
-        return channel_columns({name: self.field.channels[name] for name in self.names})
+        return channel_columns({name: self.field.quantities[name] for name in self.names})
 
     @property
     def width(self) -> int:
-        return sum(self.field.channels[name].type.size for name in self.names)
+        return sum(self.field.quantities[name].type.size for name in self.names)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -101,8 +101,8 @@ class Grid:
 
 def chosen_channels(field: FieldLike, channels: Iterable[str] | None) -> tuple[str, ...]:
     names = tuple([channels] if isinstance(channels, str) else channels or field.channels)
-    for name in set(names) - field.channels.keys():
-        raise InputError(f"{field.about.name} has no channel '{name}', only {', '.join(field.channels)}.")
+    for name in set(names) - field.quantities.keys():
+        raise InputError(f"{field.about.name} has no channel '{name}', only {', '.join(field.quantities)}.")
     return names
 
 

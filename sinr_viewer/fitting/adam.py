@@ -14,7 +14,9 @@ class Adam:
     def __init__(self, body: nn.Module, *, grids: float, layers: float) -> None:
         self._body, self._groups = body, []
         for rate, is_grid in ((grids, True), (layers, False)):
-            weights: list[Tensor] = [p for name, p in body.named_parameters() if name.endswith("table") == is_grid]
+            weights: list[Tensor] = [
+                p for name, p in body.named_parameters() if p.requires_grad and name.endswith("table") == is_grid
+            ]
             means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
             self._groups.append((rate, weights, means, squares, [weight.new_zeros(()) for weight in weights]))
 

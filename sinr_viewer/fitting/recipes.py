@@ -10,6 +10,8 @@ import torch
 
 from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
 from sinr_viewer.errors import InputError
+from sinr_viewer.fitting.incompressible import CurlValues
+from sinr_viewer.fitting.physics import Physics, over_one_period
 from sinr_viewer.fitting.shapes import GridShape, PaperShape
 from sinr_viewer.fitting.sines import Sines, looks_smooth
 from sinr_viewer.fitting.training import Progress, Run
@@ -33,6 +35,8 @@ def fit(
     seed: int = 0,
     device: str | torch.device | None = None,
     recipe: str | None = None,
+    periodic: bool | str = False,
+    incompressible: bool = False,
     watch: Callable[[Progress], None] = lambda progress: None,
     stop: threading.Event | None = None,
     **reading: Any,
@@ -40,21 +44,29 @@ def fit(
     """Fit a field to whatever `read` accepts; `values` and further keywords go to `read`.
 
     The budget is 30 seconds unless `seconds` or `steps` is given. `steps` with a `seed` is reproducible.
-    `watch` gets a `Progress` twice a second. Once `stop` is set, the best field so far is returned.
+    A `periodic` field repeats along all axes, or along those named, as in "xy". An `incompressible` flow has
+    no divergence. `watch` gets a `Progress` twice a second. Once `stop` is set, the best field so far is
+    returned.
     """
     recipe = (recipe or "default").lower()
     if recipe not in RECIPES:
         raise InputError(f"There is no recipe '{recipe}'. The recipes are: {', '.join(RECIPES)}.")
     run = Run(seconds, steps, seed, choose_device(device), watch, stop or threading.Event())
     data = read(source, values, **reading)
+    if (physics := Physics.of(data, periodic, incompressible)) and recipe == "paper":
+        raise InputError("The recipe 'paper' is a plain MLP, which cannot be periodic or incompressible.")
     if isinstance(data, Samples):
-        field, withheld = _fit_values(data, run, recipe)
+        field, withheld = _fit_values(over_one_period(data, physics), run, recipe, physics)
     else:
         field, withheld = _fit_shape(data, run, recipe)
     record = {
         "recipe": field.network.body.kind,
         "data": data.kind,
         "seed": int(seed),
+        "periods": {
+            axis: side for axis, side, on in zip("xyz", field.box.sides.tolist(), physics.periodic, strict=False) if on
+        },
+        "incompressible": physics.incompressible,
         "steps": run.steps_done,
         "seconds": round(run.elapsed, 1),
         "device": run.device.type,
@@ -82,11 +94,11 @@ def _fit_shape(data: Dataset, run: Run, recipe: str) -> tuple[Field, Errors]:
     return lesson.field(), withheld
 
 
-def _fit_values(data: Samples, run: Run, recipe: str) -> tuple[Field, Errors]:
+def _fit_values(data: Samples, run: Run, recipe: str, physics: Physics) -> tuple[Field, Errors]:
     if len(data.points) < 4:
         raise InputError(f"{data.about.name}: has only {len(data.points)} valid values, too few to fit.")
     if recipe == "sines" or (recipe == "default" and (data.nature == "smooth" or looks_smooth(data))):
-        sines = Sines(data, run)
+        sines = Sines(data, run, physics)
         sines.search()
         withheld = _withheld_errors(sines)
         worst = max(figures["relative_rms"] for figures in withheld.values())
@@ -94,7 +106,9 @@ def _fit_values(data: Samples, run: Run, recipe: str) -> tuple[Field, Errors]:
             sines.finish()
             if recipe == "sines" or data.nature == "smooth" or run.stopped or _misses_nothing(sines):
                 return sines.field(), withheld
-    lesson = PaperValues(data, run) if recipe == "paper" else GridValues(data, run)
+    lesson = (PaperValues if recipe == "paper" else CurlValues if physics.incompressible else GridValues)(
+        data, run, physics
+    )
     run.train(lesson, until=_BEFORE_SCORING, on_all=False)
     withheld = _withheld_errors(lesson)
     if not run.stopped:

@@ -5,8 +5,10 @@ import copy
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from sinr_viewer.data.dataset import Samples
+from sinr_viewer.fitting.physics import Physics
 from sinr_viewer.fitting.training import Run
 from sinr_viewer.fitting.values import ValueLesson
 from sinr_viewer.geometry import Transform
@@ -24,8 +26,8 @@ class Sines(ValueLesson):
 
     body: SineBody
 
-    def __init__(self, data: Samples, run: Run) -> None:
-        super().__init__(data, run)
+    def __init__(self, data: Samples, run: Run, physics: Physics) -> None:
+        super().__init__(data, run, physics)
         self.body = run.new_body(SineBody, inputs=self.inputs.dim, width=_WIDTH, outputs=len(self.centre))
         self.body.requires_grad_(False)
         self.ridge = _RIDGES[-1]
@@ -41,7 +43,10 @@ class Sines(ValueLesson):
         self.body.waves.bias.copy_((torch.rand(_WIDTH, generator=generator) * 2 - 1) * torch.pi)
         best = (torch.inf, self.ridge, copy.deepcopy(self.body.state_dict()))
         for tried, bandwidth in enumerate(_BANDWIDTHS, start=1):
-            self.body.waves.weight.copy_(directions * bandwidth)
+            waves = directions * bandwidth  # A whole number of them must fit into a period.
+            self.body.waves.weight.copy_(
+                waves.where(~torch.tensor(self.physics.periodic), (waves / torch.pi).round() * torch.pi)
+            )
             equations = self._normal_equations(slice(self.held, self.held + 12 * _WIDTH))
             for ridge in _RIDGES:
                 self._solve(*equations, ridge)
@@ -74,9 +79,22 @@ class Sines(ValueLesson):
         return gram / x.shape[1], moments / x.shape[1]
 
     def _solve(self, gram: Tensor, moments: Tensor, ridge: float) -> None:
-        solution = torch.linalg.solve(gram + ridge * torch.eye(len(gram), dtype=gram.dtype), moments).float()
+        if self.physics.incompressible:
+            # A wave has no divergence if it swings across its own direction. The constant is free on each axis.
+            swings, rows = self._swings(), torch.arange(_WIDTH + self.data.dim).clamp(max=_WIDTH)
+            gram, moments = gram[rows][:, rows] * (swings @ swings.T), (moments[rows] * swings).sum(1, keepdim=True)
+        solution = torch.linalg.solve(gram + ridge * torch.eye(len(gram), dtype=gram.dtype), moments)
+        if self.physics.incompressible:
+            solution = torch.cat([(solution * swings)[:_WIDTH], solution[_WIDTH:].T])
         self.body.head.weight.copy_(solution[:-1].T)
         self.body.head.bias.copy_(solution[-1])
+
+    def _swings(self) -> Tensor:
+        """A unit vector across each wave, in the world, and then the world's axes."""
+        dim, generator = self.data.dim, torch.Generator().manual_seed(self.run.seed + 1)
+        waves = self.body.waves.weight.cpu().double()[:, :dim] @ torch.from_numpy(np.linalg.inv(self.data.box.matrix))
+        along, swings = normalize(waves, eps=1e-300), torch.randn(_WIDTH, dim, generator=generator, dtype=waves.dtype)
+        return torch.cat([normalize(swings - along * (swings * along).sum(1, keepdim=True)), torch.eye(dim)])
 
 
 def looks_smooth(data: Samples) -> bool:

@@ -1,5 +1,6 @@
 """Learning values at points: optical flow, measured flow, simulations and formulas."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,14 @@ from torch import Tensor
 
 from sinr_viewer.data.dataset import Samples
 from sinr_viewer.fitting.adam import Adam
+from sinr_viewer.fitting.physics import Physics
 from sinr_viewer.fitting.training import Run, snapshot
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import Field, Network
 from sinr_viewer.model.bodies import Body, GridBody, PaperBody
+from sinr_viewer.model.grids import FeatureGrid
 from sinr_viewer.model.network import channel_columns
+from sinr_viewer.model.splines import SplineGrid
 
 _WITHHELD_SHARE = 0.05
 _MOST_WITHHELD = 50_000
@@ -25,8 +29,8 @@ class ValueLesson:
 
     body: Body
 
-    def __init__(self, data: Samples, run: Run) -> None:
-        self.data, self.run = data, run
+    def __init__(self, data: Samples, run: Run, physics: Physics) -> None:
+        self.data, self.run, self.physics = data, run, physics
         self.unit = next(iter(data.channels.values())).unit
         order = np.random.default_rng(run.seed).permutation(len(data.points))
         self.held = int(np.clip(len(order) * _WITHHELD_SHARE, 1, _MOST_WITHHELD))
@@ -44,7 +48,9 @@ class ValueLesson:
             local = (points[order[columns]] - latent.origin) @ np.linalg.inv(latent.frame).T
             coordinates = local if times is None else np.c_[local, times[order[columns]]]
             x[:, columns] = torch.from_numpy((self.inputs @ coordinates).T).float()
-            y[:, columns] = torch.from_numpy(((values[order[columns]] - self.centre) / self.spread).T).float()
+            y[:, columns] = torch.from_numpy(
+                ((_roots(self.data, values[order[columns]]) - self.centre) / self.spread).T
+            ).float()
         return x, y
 
     def input_map(self) -> Transform:
@@ -73,8 +79,11 @@ class ValueLesson:
     def error(self) -> float:
         """The first channel's mean error."""
         count, size = min(self.held, 8192), next(iter(self.data.channels.values())).type.size
-        wrong = self.predict(self.x[:, :count]).detach() - self.y[:, :count]
-        return float(wrong[:size].norm(dim=0).mean()) * float(self.spread[0])
+        both = torch.stack([self.predict(self.x[:, :count]).detach(), self.y[:, :count]])[:, :size].mT.cpu().numpy()
+        if next(iter(self.data.channels.values())).positive:
+            roots = (both * self.spread[0] + self.centre[:size]).reshape(2, count, self.data.dim, -1)
+            both = (roots @ roots).reshape(both.shape) / self.spread[0]
+        return float(np.linalg.norm(both[0] - both[1], axis=1).mean() * self.spread[0])
 
     def field(self) -> Field:
         data, size = self.data, len(self.centre)
@@ -86,9 +95,19 @@ class ValueLesson:
         return Field(network, data.latent, data.support, data.about, data.pictures, self.run.device)
 
 
+def _roots(data: Samples, values: Array) -> Array:
+    """What the body learns: of a positive tensor, its square root. Noise can make an eigenvalue negative."""
+    for name, columns in channel_columns(data.channels).items():
+        if data.channels[name].positive:
+            sizes, axes = np.linalg.eigh(values[:, columns].reshape(-1, data.dim, data.dim))
+            values = values.copy()
+            values[:, columns] = (axes * np.sqrt(sizes.clip(min=0))[:, None] @ axes.mT).reshape(len(values), -1)
+    return values
+
+
 def _normalisation(data: Samples, some: Array) -> tuple[Array, Array]:
     """Each column's centre and spread. A channel's components share a spread, so that errors stay isotropic."""
-    values = data.values[some].astype(np.float64)
+    values = _roots(data, data.values[some].astype(np.float64))
     centre, spread = np.median(values, axis=0), np.ones(values.shape[1])
     for columns in channel_columns(data.channels).values():
         sizes = np.linalg.norm(values[:, columns] - centre[columns], axis=1)
@@ -118,8 +137,8 @@ _STYLES = {
 class GridValues(ValueLesson):
     """Feature grids, each half as fine as the last, and a small MLP."""
 
-    def __init__(self, data: Samples, run: Run) -> None:
-        super().__init__(data, run)
+    def __init__(self, data: Samples, run: Run, physics: Physics) -> None:
+        super().__init__(data, run, physics)
         self.style = _STYLES.get(data.nature, _STYLES["simulated"])
         self.size = 8192 * (1 if run.device.type == "cpu" else 8)
         extra = data.between
@@ -131,14 +150,25 @@ class GridValues(ValueLesson):
         finest = cells * min((max(room, 16) / cells.prod()) ** (1 / len(cells)), 1 / self.style.cell)
         count = int(np.clip(np.log2(finest.max() / 3), 1, 5))
         levels = [[*np.ceil(finest / 2**level), *moments] for level in reversed(range(count))]
-        self.body = self.grid_body = run.new_body(
+        self.body = self.new_body(levels, [at if _is_uneven(at) else [] for at in lines])
+
+    def new_body(self, levels: list[list[float]], knots: list[list[float]]) -> Body:
+        """Scalars and vectors are smooth in space, because users take their derivatives."""
+        types, dim = [channel.type for channel in self.data.channels.values()], self.data.dim
+        order = 2 if any(kind.rank < 2 for kind in types) else 1
+        numbers = sum(dim * (dim + 1) // 2 if kind.symmetric else kind.size for kind in types)
+        body = self.run.new_body(
             GridBody,
             levels=levels,
-            knots=[at if _is_uneven(at) else [] for at in lines],
-            features=4,
+            knots=[[] if wraps else along for along, wraps in zip(knots, self.physics.periodic, strict=True)],
+            order=[order] * dim + [1] * (len(knots) - dim),
+            periodic=self.physics.periodic,
+            features=int(np.clip(4 * np.ceil(numbers / 4), 4, 16)),
             hidden=[64, 64],
             outputs=len(self.centre),
         )
+        self.grids: Sequence[FeatureGrid | SplineGrid] = body.grids
+        return body
 
     def optimiser(self) -> Adam:
         return Adam(self.body, grids=0.02, layers=0.005)
@@ -154,8 +184,8 @@ class GridValues(ValueLesson):
 
     def roughness(self) -> Tensor:
         """The differences between neighbouring features. It decides what the gaps between the data hold."""
-        total, finest = self.x.new_zeros(()), len(self.grid_body.grids[-1].table)
-        for grid in self.grid_body.grids:
+        total, finest = self.x.new_zeros(()), len(self.grids[-1].table)
+        for grid in self.grids:
             nodes = grid.table.view(*grid.shape, -1)
             for axis in range(self.data.dim):
                 total = total + nodes.diff(dim=axis).abs().sum() / finest
@@ -183,8 +213,8 @@ def _is_uneven(planes: list[float]) -> bool:
 class PaperValues(ValueLesson):
     """The paper's method: a plain MLP gives the coefficients in z's frame, under a squared loss."""
 
-    def __init__(self, data: Samples, run: Run) -> None:
-        super().__init__(data, run)
+    def __init__(self, data: Samples, run: Run, physics: Physics) -> None:
+        super().__init__(data, run, physics)
         self.body = run.new_body(
             PaperBody, inputs=self.inputs.dim, dim=data.dim, hidden=[128] * 4, outputs=len(self.centre)
         )

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import reduce
+from itertools import combinations
 
 import numpy as np
 
+from sinr_viewer.errors import InputError
 from sinr_viewer.geometry.transform import Array
+
+MOST_INDICES = 6
 
 
 @dataclass(frozen=True)
 class FieldType:
     """The representation ρ(A) = sign(det A)^odd · |det A|^weight · A ⊗ … ⊗ A⁻ᵀ ⊗ … of GL(d).
 
-    There are `upper` factors A and `lower` factors A⁻ᵀ. A `normalised` value keeps only its direction.
+    There are `upper` factors A and `lower` factors A⁻ᵀ. A `normalised` value keeps only its direction, and a
+    `symmetric` one equals its transpose. Two kinds have something else in place of the product: a `multivector`
+    has all the exterior powers of A, and a type of `frequency` k in 2D turns k times as fast as the plane does.
 
     >>> FieldType.vector(2).apply(np.array([[0.0, -1], [1, 0]]), np.array([[1.0, 0]])).tolist()
     [[0.0, 1.0]]
@@ -26,6 +32,17 @@ class FieldType:
     odd: bool = False
     weight: float = 0.0
     normalised: bool = False
+    symmetric: bool = False
+    multivector: bool = False
+    frequency: int = 0
+
+    def __post_init__(self) -> None:
+        if min(self.upper, self.lower, self.frequency) < 0 or self.rank > MOST_INDICES:
+            raise InputError(f"A tensor has from 0 to {MOST_INDICES} indices, and a frequency is not negative.")
+        if bool(self.rank) + self.multivector + bool(self.frequency) > 1 or (self.frequency and self.dim != 2):
+            raise InputError("A type is one of a tensor, a multivector, or in 2D only an irreducible type of O(2).")
+        if self.symmetric and (self.upper, self.lower) not in ((2, 0), (0, 2)):
+            raise InputError("Only a tensor with two upper or two lower indices stays symmetric.")
 
     @classmethod
     def scalar(cls, dim: int) -> FieldType:
@@ -43,23 +60,69 @@ class FieldType:
     def normal(cls, dim: int) -> FieldType:
         return cls(dim, lower=1, normalised=True)
 
+    @classmethod
+    def tensor(cls, dim: int) -> FieldType:
+        """Diffusion and stress: RTRᵀ on the paper's group, and still symmetric under shear."""
+        return cls(dim, upper=2, weight=-2 / dim, symmetric=True)
+
+    @property
+    def rank(self) -> int:
+        """The number of indices. A value with one is drawn as an arrow."""
+        return self.upper + self.lower
+
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of one value: () for a scalar, (d,) for a vector."""
-        return (self.dim,) * (self.upper + self.lower)
+        return (2**self.dim,) if self.multivector else (2,) if self.frequency else (self.dim,) * self.rank
 
     @property
     def size(self) -> int:
-        return int(self.dim ** (self.upper + self.lower))
+        return self.shape[0] ** len(self.shape) if self.shape else 1
+
+    @property
+    def components(self) -> list[str]:
+        """Their names, in the order of a flattened value."""
+        if self.multivector:
+            return ["".join("xyz"[axis] for axis in blade) or "1" for blade in self._blades]
+        return (
+            ["cos", "sin"] if self.frequency else ["".join("xyz"[a] for a in index) for index in np.ndindex(self.shape)]
+        )
+
+    @property
+    def shears(self) -> bool:
+        """Whether ρ is defined for every A. If not, it takes A's orthogonal factor, and is a law only for those."""
+        return not self.frequency
+
+    @property
+    def rule(self) -> str:
+        """ρ(A), in symbols."""
+        volume = {0: "", 1: "|det A| ", -1: "|det A|⁻¹ "}.get(self.weight, f"|det A|^{self.weight:.3g} ")  # type: ignore[call-overload]
+        product = " ⊗ ".join(["A"] * self.upper + ["A⁻ᵀ"] * self.lower)
+        action = {0: "f", 1: f"{product} f"}.get(self.rank, f"({product}) f")
+        action = "A f Aᵀ" if self.upper == self.rank == 2 else "Λ(A) f" if self.multivector else action
+        return "sign(det A) " * self.odd + volume + (f"f, turned by {self.frequency}θ" if self.frequency else action)
 
     def rho(self, matrix: Array) -> Array:
         """ρ(A), as a (size, size) matrix on flattened values."""
-        factors = [matrix] * self.upper + ([np.linalg.inv(matrix).T] * self.lower if self.lower else [])
-        product = reduce(np.kron, factors) if factors else np.ones((1, 1))
+        if self.frequency:
+            product = _faster(matrix, self.frequency)
+        elif self.multivector:
+            minors = [
+                [np.linalg.det(matrix[np.ix_(a, b)]) if len(a) == len(b) else 0 for b in self._blades]
+                for a in self._blades
+            ]
+            product = np.array(minors)
+        else:
+            factors = [matrix] * self.upper + ([np.linalg.inv(matrix).T] * self.lower if self.lower else [])
+            product = reduce(np.kron, factors) if factors else np.ones((1, 1))
         if not (self.odd or self.weight):
             return product
         sign, log_volume = np.linalg.slogdet(matrix)
         return sign**self.odd * np.exp(log_volume * self.weight) * product
+
+    def projected(self, rows: Array) -> Array:
+        """(size, …) numbers, made into values of this type."""
+        return (rows + rows[np.arange(self.size).reshape(self.shape).T.ravel()]) / 2 if self.symmetric else rows
 
     def apply(self, matrix: Array, values: Array) -> Array:
         """Values of shape (N, *shape), transformed by ρ(A)."""
@@ -67,3 +130,24 @@ class FieldType:
         if self.normalised:
             moved /= np.sqrt(np.einsum("ij,ij->i", moved, moved)).clip(min=1e-300)[:, None]
         return moved.reshape(values.shape)
+
+    def profile(self, values: Array, directions: Array) -> Array:
+        """(N, M): how much of each value lies along each of (M, d) unit directions. It turns as the values do."""
+        if self.frequency:
+            angles = self.frequency * np.arctan2(directions[:, 1], directions[:, 0])
+            return values @ np.array([np.cos(angles), np.sin(angles)])
+        powers = np.ones((len(directions), 1))
+        for _ in range(self.rank):
+            powers = (powers[:, :, None] * directions[:, None]).reshape(len(directions), -1)
+        return values.reshape(len(values), self.size) @ powers.T
+
+    @property
+    def _blades(self) -> list[tuple[int, ...]]:
+        return [blade for grade in range(self.dim + 1) for blade in combinations(range(self.dim), grade)]
+
+
+def _faster(matrix: Array, frequency: int) -> Array:
+    """The orthogonal factor of a 2 × 2 matrix, with its angle multiplied."""
+    sign = np.sign(np.linalg.det(matrix))
+    angle = frequency * np.arctan2(matrix[1, 0] - sign * matrix[0, 1], matrix[0, 0] + sign * matrix[1, 1])
+    return np.array([[np.cos(angle), -sign * np.sin(angle)], [np.sin(angle), sign * np.cos(angle)]])

@@ -103,9 +103,9 @@ class Transform:
         return cls._derived(reduce(np.matmul, reversed(turns)), np.zeros(dim))
 
     @classmethod
-    def of_parts(cls, turn: Transform, factors: Array, centre: Array, move: Array) -> Transform:
-        """Scale each axis by its factor, which is not 0, and turn, both about `centre`, and then move."""
-        matrix = turn._matrix * factors
+    def of_parts(cls, turn: Transform, triangle: Array, centre: Array, move: Array) -> Transform:
+        """A triangular matrix with no 0 on its diagonal, and then a turn, both about `centre`; and then a move."""
+        matrix = turn._matrix @ triangle
         return cls._derived(matrix, move + (centre - matrix @ centre))
 
     @property
@@ -128,6 +128,12 @@ class Transform:
     def mean_scale(self) -> float:
         """|det A|^(1/d): the factor on lengths, where it is the same in every direction."""
         return float(np.exp(np.linalg.slogdet(self._matrix)[1] / self.dim))
+
+    @property
+    def keeps_angles(self) -> bool:
+        """Whether it is in the paper's group, with no stretch or shear."""
+        gram = self._matrix.T @ self._matrix
+        return bool(np.abs(gram / gram[0, 0] - np.eye(self.dim)).max() < 1e-7)
 
     @property
     def sides(self) -> Array:

@@ -131,4 +131,8 @@ def describe_fit(record: Mapping[str, Any]) -> str:
     """The two errors that a fit stored."""
     titles = {"withheld": "On data that was withheld", "final": "On all of the data, after the fit"}
     parts = [describe_errors(record[key], title) for key, title in titles.items() if key in record]
-    return "\n".join([*(["The fit was stopped early."] if record.get("stopped") else []), *parts])
+    notes = ["The fit was stopped early."] if record.get("stopped") else []
+    notes += [
+        f"It repeats along {axis} with a period of {side:.8g}." for axis, side in record.get("periods", {}).items()
+    ]
+    return "\n".join([*notes, *parts])

@@ -30,7 +30,7 @@ class Truth:
         self.channels, self.about, self.pictures = data.channels, field.about, field.pictures
         self.latent, self.support = field.latent, Support(data.mask, field.latent.to_world.inverse() @ data.box)
         self._data, self._fit, self._pose = data, field, Transform.identity(data.dim)
-        self._subtract = False
+        self.quantities, self._subtract = data.channels, False
         self._moments = np.zeros(1) if data.times is None else np.unique(data.times)
         self._tree = None if data.formula else KDTree(self._keys(data.points, data.times), balanced_tree=False)
 

@@ -15,6 +15,7 @@ from sinr_viewer.model.threads import on_all_cores
 # Numbers in a chunk's widest layer. On the CPU they should stay in the cache; a GPU needs many to be busy.
 _CHUNK = {"cpu": 768 << 10, "mps": 1 << 23, "cuda": 1 << 26}
 _WORTH_A_CORE = 128 << 10
+_FLOOR = 1e-5  # Of the trace: a positive tensor's smallest eigenvalue. It stays positive in float32.
 
 
 def evaluate(
@@ -49,7 +50,7 @@ def evaluate(
             x = x + from_time * times[chunk].double()
         values = reader(body(x if home == device else x.clamp(-1e6, 1e6).float().to(device)))
         for name, rows in columns.items():
-            results[name][chunk] = _finished(values[rows], network.channels[name]).T
+            results[name][chunk] = _finished(values[rows], network.channels[name], latent.frame).T
 
     starts = range(0, len(points), step)
     if device.type == "cpu" and not any(given is not None and given.requires_grad for given in (points, times)):
@@ -70,7 +71,7 @@ def _reader(
     spans = [network.columns[name] for name in names]
     # Each channel has its own block of `outputs`, and ρ keeps to that block.
     blocks = [
-        network.channels[name].type.rho(frame) @ network.output_rows[span]
+        _in_world(network.channels[name], frame, network.output_rows[span])
         for name, span in zip(names, spans, strict=True)
     ]
     whole, rows = np.concatenate(blocks), [row for span in spans for row in range(span.start, span.stop)]
@@ -80,7 +81,16 @@ def _reader(
     return lambda features: torch.addmm(offset, matrix, torch.addmm(bias, weight, features.T).to(home).double())
 
 
-def _finished(values: Tensor, channel: Channel) -> Tensor:
+def _in_world(channel: Channel, frame: Array, rows: Array) -> Array:
+    rows = channel.type.projected(rows)
+    return rows if channel.positive else channel.type.rho(frame) @ rows
+
+
+def _finished(values: Tensor, channel: Channel, frame: Array) -> Tensor:
+    if channel.positive:
+        root = values.view(*channel.type.shape, -1)
+        floor = torch.eye(len(root)).to(values)[..., None] * (_FLOOR * values.square().sum(0) + 1e-30)
+        return values.new_tensor(channel.type.rho(frame)) @ ((root[:, :, None] * root).sum(1) + floor).flatten(0, 1)
     if channel.type.normalised:
         return values * values.square().sum(0).clamp(min=1e-300).rsqrt()
     return values.sigmoid() if channel.probability else values

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -15,6 +16,7 @@ from torch import Tensor
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Latent, Transform
+from sinr_viewer.model.derived import Quantity, derive, quantities_of
 from sinr_viewer.model.devices import choose_device
 from sinr_viewer.model.evaluator import evaluate
 from sinr_viewer.model.network import Channel, Network
@@ -63,6 +65,15 @@ class Field:
         return self.network.channels
 
     @property
+    def quantities(self) -> Mapping[str, Channel]:
+        """All that can be asked for by name: the channels, and what is derived from them."""
+        return {**self.channels, **{name: quantity.channel for name, quantity in self._derived.items()}}
+
+    @property
+    def _derived(self) -> Mapping[str, Quantity]:
+        return _derived_from(tuple(self.channels.items()), self.about.position_unit)
+
+    @property
     def box(self) -> Transform:
         """From the unit box to the field's region in the world; `box.bounds()` gives its corners."""
         return self.support.placed(self.latent)
@@ -85,15 +96,22 @@ class Field:
         self, points: ArrayLike, time: Any = None, *, channels: Iterable[str] | None = None
     ) -> dict[str, Array]: ...
     def __call__(self, points: Any, time: Any = None, *, channels: Iterable[str] | None = None) -> Any:
-        """The channels at (N, d) points, at one time or at (N,) times. Tensors in give tensors out."""
+        """The channels at (N, d) points, at one time or at (N,) times. Tensors in give tensors out.
+
+        `channels` picks some of the `quantities`, such as "vorticity".
+        """
         tensor = self._points(points)
         names = list(
             dict.fromkeys(self.channels if channels is None else [channels] if isinstance(channels, str) else channels)
         )
         for name in names:
-            if name not in self.channels:
-                raise InputError(f"{self.about.name} has no channel '{name}', only {', '.join(self.channels)}.")
-        values = evaluate(self.network, self.latent, tensor, self._times(time, len(tensor)), names, self.device)
+            if name not in self.channels and name not in self._derived:
+                raise InputError(f"{self.about.name} has no channel '{name}', only {', '.join(self.quantities)}.")
+        times, own = self._times(time, len(tensor)), [name for name in names if name in self.channels]
+        found = evaluate(self.network, self.latent, tensor, times, own, self.device)
+        values = {
+            name: found[name] if name in found else self._derive(self._derived[name], tensor, times) for name in names
+        }
         return values if isinstance(points, Tensor) else {k: v.detach().numpy() for k, v in values.items()}
 
     def covers(self, points: ArrayLike | Tensor) -> Array:
@@ -108,6 +126,12 @@ class Field:
 
     def __repr__(self) -> str:
         return f"<Field {self.about.name!r}: {self.dim}D, {', '.join(self.channels)}, on {self.device}>"
+
+    def _derive(self, quantity: Quantity, points: Tensor, times: Tensor | None) -> Tensor:
+        def source(x: Tensor, t: Tensor | None) -> Tensor:
+            return evaluate(self.network, self.latent, x, t, [quantity.source], self.device)[quantity.source]
+
+        return derive(quantity, source, points, times)
 
     def _points(self, points: Any) -> Tensor:
         tensor = _finite_tensor(points, "Points")
@@ -125,6 +149,11 @@ class Field:
         if times.shape not in ((), (1,), (count,)):
             raise InputError(f"The time must be one number or {count}, not of shape {tuple(times.shape)}.")
         return times.expand(count) if span else None
+
+
+@lru_cache(maxsize=32)
+def _derived_from(channels: tuple[tuple[str, Channel], ...], position_unit: str) -> Mapping[str, Quantity]:
+    return quantities_of(dict(channels), position_unit)
 
 
 def _finite_tensor(values: Any, what: str) -> Tensor:

@@ -74,11 +74,16 @@ class FeatureGrid(nn.Module):
         if self.row_of_node is not None:
             rows = self.row_of_node.index_select(0, rows.flatten()).view(rows.shape)
         weights = _monomials(scaled.frac().float()).T @ self.basis
-        if weights.requires_grad or not x.is_cpu:
-            return (self.table[rows] * weights[..., None]).sum(1)
-        if self.table.requires_grad:
-            return _Blend.apply(self.table, rows, weights)
-        return functional.embedding_bag(rows, self.table, per_sample_weights=weights, mode="sum")
+        return blend(self.table, rows, weights)
+
+
+def blend(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
+    """For each of N points, the sum of its (N, taps) rows of the table, times their weights."""
+    if weights.requires_grad or not table.is_cpu:
+        return (table[rows] * weights[..., None]).sum(1)
+    if table.requires_grad:
+        return _Blend.apply(table, rows, weights)
+    return functional.embedding_bag(rows, table, per_sample_weights=weights, mode="sum")
 
 
 def _monomials(fractions: Tensor) -> Tensor:
@@ -94,15 +99,22 @@ def _monomials(fractions: Tensor) -> Tensor:
 
 
 class Warp(nn.Module):
-    """The piecewise linear map of [0, 1] onto itself that spaces rising `knots` evenly."""
+    """The map of [0, 1] onto itself that spaces rising `knots` evenly: linear between them, or `smooth`."""
 
     knots: Tensor
 
-    def __init__(self, knots: Sequence[float]) -> None:
+    def __init__(self, knots: Sequence[float], smooth: bool) -> None:
         super().__init__()
+        self.smooth = smooth
         self.register_buffer("knots", torch.from_numpy(np.array(knots, dtype=np.float32)), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         knots = self.knots.to(x.dtype)
-        piece = torch.searchsorted(knots[1:-1], x.detach().contiguous())
-        return (piece + (x - knots[piece]) / knots.diff()[piece]) / (len(knots) - 1)
+        piece, widths = torch.searchsorted(knots[1:-1], x.detach().contiguous()), knots.diff()
+        share = (x - knots[piece]) / widths[piece]
+        if self.smooth:
+            # A cubic whose slope at a knot is that of the chord over both pieces. It never falls.
+            around, t = torch.cat([widths[:1], widths, widths[-1:]]), share.clamp(0, 1)
+            start, end = (2 * widths[piece] / (widths[piece] + around[piece + side]) - 1 for side in (0, 2))
+            share = share + t * (1 - t) * (start * (1 - t) - end * t)
+        return (piece + share) / (len(knots) - 1)

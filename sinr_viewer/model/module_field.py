@@ -47,6 +47,10 @@ class ModuleField:
     device = torch.device("cpu")  # Where its values arrive. The module runs where its weights are.
 
     @property
+    def quantities(self) -> Mapping[str, Channel]:
+        return self.channels
+
+    @property
     def box(self) -> Transform:
         return self.support.placed(self.latent)
 

@@ -13,11 +13,17 @@ from sinr_viewer.model.bodies import Body
 
 @dataclass(frozen=True)
 class Channel:
-    """One named output of a field. The body gives the logit of a `probability`."""
+    """One named output of a field.
+
+    The body gives the logit of a `probability`, and the square root of a `positive` definite tensor. A derived
+    quantity that needs a `metric` follows its type only as long as angles are kept.
+    """
 
     type: FieldType
     unit: str = ""
     probability: bool = False
+    positive: bool = False
+    metric: bool = False
 
 
 def channel_columns(channels: Mapping[str, Channel]) -> dict[str, slice]:

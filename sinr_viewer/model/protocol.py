@@ -19,6 +19,10 @@ class FieldLike(Protocol):
     @property
     def channels(self) -> Mapping[str, Channel]: ...
     @property
+    def quantities(self) -> Mapping[str, Channel]:
+        """The channels, and all that can be derived from them."""
+
+    @property
     def latent(self) -> Latent: ...
     @property
     def support(self) -> Support: ...

@@ -21,7 +21,7 @@ from sinr_viewer.model.network import Channel, Network
 from sinr_viewer.model.support import Support
 
 FORMAT_VERSION = 1
-DEMOS = ("bunny", "flow", "dimetrodon", "motorcycle")
+DEMOS = ("bunny", "flow", "dimetrodon", "motorcycle", "types")
 DEMO_FOLDER = Path(__file__).parent.parent / "assets" / "models"
 
 
@@ -113,7 +113,9 @@ def _unpacked(bits: Array, shape: list[int]) -> Array:
 def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.device) -> Field:
     stored, first = header["networks"]["field"], header["latents"][0]
     channels = {
-        entry["name"]: Channel(FieldType(**entry["type"]), entry["unit"], entry["probability"])
+        entry["name"]: Channel(
+            FieldType(**entry["type"]), **{k: v for k, v in entry.items() if k not in ("name", "type")}
+        )
         for entry in header["channels"]
     }
     span = header["about"]["time_range"]

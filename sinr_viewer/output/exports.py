@@ -13,8 +13,8 @@ from sinr_viewer.extract import Surface, has_surface, surface
 from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
 from sinr_viewer.extract.lattice import require_room
 from sinr_viewer.extract.surface import mesh_bytes
-from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.geometry import Transform
+from sinr_viewer.files import PathLike, replacing, suffix_of, writable
+from sinr_viewer.geometry import FieldType, Transform
 from sinr_viewer.model import FieldLike
 from sinr_viewer.output.grid_files import GRID_WRITERS, write_at_points
 from sinr_viewer.output.mesh_files import MESH_WRITERS
@@ -25,8 +25,10 @@ _BYTES_PER_VALUE = 16  # The peak while a grid is written, and about a number's 
 
 def suffixes_for(field: FieldLike) -> list[str]:
     """The kinds of file that suit a field, the likeliest first."""
-    is_flow = [channel.type.shape for channel in field.channels.values()] == [(2,)]
-    grids = [suffix for suffix in GRID_WRITERS if suffix != ".flo" or is_flow]
+    types = [channel.type for channel in field.channels.values()]
+    is_volume = len(types) == 1 and field.latent.dim == 3
+    suits = {".flo": types == [FieldType.vector(2)], ".nii.gz": is_volume, ".nii": False}
+    grids = [suffix for suffix in GRID_WRITERS if suits.get(suffix, True)]
     return [*(MESH_WRITERS if has_surface(field) else ()), *grids, ".zarr"]
 
 
@@ -41,7 +43,7 @@ def export(
     time: float | None = None,
     scheduler: str | None = None,
 ) -> Path:
-    """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .npy, .flo, .csv, .zarr), or values at `points`.
+    """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .vtk, .nii.gz, .npy, .flo, .csv, .zarr), or values.
 
     A scene is written as one mesh. `resolution` counts cubic cells along a field's longest side. `solid` makes
     a mesh watertight. `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
@@ -52,7 +54,7 @@ def export(
     time = items[0].time if items and time is None else time
     if len(items) > 1 and (points is not None or Path(path).suffix.lower() not in MESH_WRITERS):
         raise InputError(f"{path}: a scene of several fields is exported as one mesh ({', '.join(MESH_WRITERS)}).")
-    suffix, from_file = Path(path).suffix.lower(), isinstance(points, str | Path)
+    suffix, from_file = suffix_of(path), isinstance(points, str | Path)
     if solid and suffix not in MESH_WRITERS:
         raise InputError(f"{path}: only a mesh ({', '.join(MESH_WRITERS)}) can be made solid.")
     if scheduler and suffix != ".zarr":

@@ -8,7 +8,8 @@ import numpy as np
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.grids import Grid, side_by_side
-from sinr_viewer.geometry import Array
+from sinr_viewer.files import suffix_of
+from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
 
 _FLO_UNKNOWN = 1e10
@@ -18,7 +19,8 @@ def write_npy(grid: Grid, path: Path) -> None:
     _save_array(grid.array(), path)
 
 
-def write_vti(grid: Grid, path: Path) -> None:
+def write_vtk(grid: Grid, path: Path) -> None:
+    """VTK's vectors and tensors are 3D, so those of a 2D field get zeros."""
     import pyvista
 
     lattice, flat = grid.lattice, 3 - len(grid.lattice.shape)
@@ -29,12 +31,36 @@ def write_vti(grid: Grid, path: Path) -> None:
     )
     values = grid.array().reshape(lattice.size, -1)
     for name, columns in grid.columns.items():
-        is_vector = len(grid.field.channels[name].type.shape) == 1
-        image.point_data[name] = np.pad(values[:, columns], ((0, 0), (0, flat * is_vector))).squeeze()
-        if is_vector:
-            image.point_data.active_vectors_name = name
-    image.save(path.with_suffix(".vti"))
-    path.with_suffix(".vti").replace(path)
+        kind, part = grid.field.quantities[name].type, values[:, columns]
+        if kind.rank in (1, 2):
+            part = np.pad(part.reshape(-1, *kind.shape), [(0, 0)] + [(0, flat)] * kind.rank).reshape(len(part), -1)
+        image.point_data.set_array(part.squeeze(), name)
+        mark = {0: "SetActiveScalars", 1: "SetActiveVectors", 2: "SetActiveTensors"}.get(kind.rank)
+        if mark and len(kind.shape) == kind.rank:
+            getattr(image.GetPointData(), mark)(name)
+    image.save(named := path.with_suffix(path.suffix.lower()))
+    named.replace(path)
+
+
+def write_nifti(grid: Grid, path: Path) -> None:
+    """Gaps are 0. The first axis runs against x: with a negative determinant, FSL and ANTs agree on the axes."""
+    import nibabel
+
+    (name, *more), placement, shape = grid.names, grid.lattice.placement, grid.lattice.shape
+    kind = grid.field.quantities[name].type
+    if more or len(shape) != 3:
+        raise InputError(f"{path.name}: a NIfTI file holds one channel of a 3D field. Pick it with --channel.")
+    values = np.nan_to_num(grid.array()).reshape(*shape[::-1], 1, -1).transpose(2, 1, 0, 3, 4)[::-1]
+    if kind.symmetric:
+        values = values[..., [0, 1, 4, 2, 5, 8]] * np.array([1, -1, 1, -1, 1, 1], np.float32)
+    affine = (placement @ Transform(np.diag([-1, 1, 1]), [shape[0] - 1, 0, 0])).homogeneous()
+    image = nibabel.Nifti1Image(values if kind.shape else values[..., 0, 0], affine)
+    image.set_qform(affine, "aligned")
+    image.header.set_xyzt_units({"m": "meter", "mm": "mm"}.get(grid.field.about.position_unit, "unknown"))
+    if kind.shape:
+        image.header.set_intent(*("symmetric matrix", (3,)) if kind.symmetric else ("vector",))
+    nibabel.save(image, named := path.with_name("volume" + suffix_of(path)))
+    named.replace(path)
 
 
 def write_flo(grid: Grid, path: Path) -> None:
@@ -73,8 +99,7 @@ def _titles(field: FieldLike, names: Sequence[str]) -> list[str]:
     dim = field.latent.dim
     titles = list("xyz"[:dim])
     for name in names:
-        indices = np.ndindex(field.channels[name].type.shape)
-        parts = [name + "_" * bool(index) + "".join("xyz"[axis] for axis in index) for index in indices]
+        parts = [name + "_" * bool(part) + part for part in field.quantities[name].type.components]
         titles += list("uvw"[:dim]) if name in ("velocity", "flow") and len(parts) == dim else parts
     # A spreadsheet would run a name that starts like a formula.
     return ["'" + title if title.lstrip().startswith(tuple("=+-@")) else title for title in titles]
@@ -88,4 +113,12 @@ def _write_table(path: Path, titles: list[str], parts: Iterable[Array]) -> None:
             writer.writerows(part.tolist())
 
 
-GRID_WRITERS = {".vti": write_vti, ".npy": write_npy, ".flo": write_flo, ".csv": write_csv}
+GRID_WRITERS = {
+    ".vti": write_vtk,
+    ".vtk": write_vtk,
+    ".nii.gz": write_nifti,
+    ".nii": write_nifti,
+    ".npy": write_npy,
+    ".flo": write_flo,
+    ".csv": write_csv,
+}

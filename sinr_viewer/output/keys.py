@@ -11,7 +11,8 @@ from matplotlib.transforms import Affine2D
 from sinr_viewer.geometry import Array
 from sinr_viewer.output.style import Look, text_style
 from sinr_viewer.views import Arrows, Drawable, Key, keys_of
-from sinr_viewer.views.colours import FLOW, colours_of, table
+from sinr_viewer.views.colours import AXES, FLOW, colours_of, table
+from sinr_viewer.views.frame import FRAME_COLOURS
 from sinr_viewer.views.glyphs import outlines
 
 # A key's place in a strip, in points.
@@ -22,6 +23,12 @@ def draw_key(figure: Figure, key: Key, left: float, bottom: float, ink: str) -> 
     """Draw a key with its lower left corner at this many points from the figure's."""
     size = np.tile(figure.get_size_inches() * 72, 2)
     style = text_style(ink, 10)
+    if key.colours == AXES:
+        figure.text(*np.array([left + KEY_WIDTH / 2, bottom + 30]) / size[:2], key.label, ha="center", **style)
+        for index, (axis, colour) in enumerate(zip("xyz", FRAME_COLOURS, strict=True)):
+            place = np.array([left + KEY_WIDTH / 2 + 40 * (index - 1), bottom + 12]) / size[:2]
+            figure.text(*place, f"■ {axis}", ha="center", **text_style(colour, 11))
+        return
     if key.wheel:
         axes = figure.add_axes(tuple(np.array([left + 22, bottom + 3, 40, 40]) / size))
         down, right = np.mgrid[-1:1:200j, -1:1:200j]

@@ -36,7 +36,7 @@ class HalfSteered:
     def __call__(self, points: Array, time: Any = None, *, channels: Iterable[str] | None = None) -> dict[str, Array]:
         values = self._placed(points, time, channels=channels)
         matrix = (self.g.inverse() if self.moves_points else self.g).matrix
-        types = {name: self.field.channels[name].type for name in values}
+        types = {name: self.field.quantities[name].type for name in values}
         return {name: kind.apply(matrix, values[name]) if kind.shape else values[name] for name, kind in types.items()}
 
 

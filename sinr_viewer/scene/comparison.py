@@ -9,16 +9,17 @@ import numpy as np
 from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
 from sinr_viewer.data.demos import demo_data, demo_of
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import surface
+from sinr_viewer.extract import has_surface, surface
 from sinr_viewer.fitting.conventional import train_conventional
 from sinr_viewer.measure.accuracy import require_comparable
 from sinr_viewer.measure.truth import TrueSurface, Truth
 from sinr_viewer.model import FieldLike
-from sinr_viewer.scene.item import Item, Panel
+from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.panels import EACH_CHANNEL, Panel, channel_panels
 from sinr_viewer.views import ArrowView, BackgroundView, FrameView, Gauge, SliceView, SurfaceView, View
 from sinr_viewer.views.true_shapes import DataView, SurfaceErrorView, shell_of
 
-COMPARISONS = ("prediction", "truth", "error", "side by side")
+COMPARISONS = ("prediction", "truth", "error", "side by side", EACH_CHANNEL)
 CONVENTIONAL = "conventional networks"
 
 
@@ -29,8 +30,10 @@ def compared(item: Item, show: str = "side by side", data: Any = None) -> Item:
     """
     if show not in (*COMPARISONS, CONVENTIONAL):
         raise InputError(f"There is no comparison '{show}', only {', '.join((*COMPARISONS, CONVENTIONAL))}.")
-    if show == "prediction":
-        return dataclasses.replace(item, panels=())
+    if show == EACH_CHANNEL and has_surface(item.field):
+        raise InputError(f"{item.name} is a shape, whose channels are drawn together.")
+    if show in ("prediction", EACH_CHANNEL):
+        return dataclasses.replace(item, panels=channel_panels(item.field) if show == EACH_CHANNEL else ())
     if show == CONVENTIONAL:
         return beside(item, [train_conventional(item.field, random_poses=random) for random in (False, True)])
     data = (item.data or demo_data(demo_of(item.field.about))) if data is None else read(data)
@@ -55,11 +58,16 @@ def _of_values(item: Item, data: Samples) -> tuple[Panel, Panel]:
         if isinstance(view, BackgroundView):
             return BackgroundView(show=channel)
         if isinstance(view, SliceView):
-            return dataclasses.replace(view, shown=True)
+            return dataclasses.replace(view, shown=True, channel=channel)
         return None if isinstance(view, ArrowView) and item.dim == 2 else view
 
     gauge = dataclasses.replace(Gauge.of(truth.error()), prefix="error of ")
-    return Panel("truth", truth), Panel("error", truth.error(), gauge, as_colours)
+
+    def as_data(view: View) -> View:
+        """The data has no derived quantities."""
+        return view if view.serves(truth) else as_colours(view) or view if view.shown else view
+
+    return Panel("truth", truth, swap=as_data), Panel("error", truth.error(), gauge, as_colours)
 
 
 def _of_shape(item: Item, data: Dataset) -> tuple[Panel, Panel]:

@@ -19,7 +19,7 @@ _AT_REST: WeakKeyDictionary[FieldLike, dict[object, Shell]] = WeakKeyDictionary(
 
 def joins_crowd(item: Item, view: View) -> bool:
     plain = item.field.steerable and item.action == BOTH and not item.panels
-    return plain and isinstance(view, SurfaceView | NormalView)
+    return plain and (isinstance(view, SurfaceView) or (isinstance(view, NormalView) and item.keeps_angles))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,9 +43,18 @@ def grip(item: Item, sight: Sight, cursor: Array) -> Grip | None:
 
 
 def _turned(item: Item, old: Array, new: Array) -> Item:
-    """By the shortest turn, and the scale, that take the old vector to the new one."""
+    """By the shortest turn, and the scale, that take the old vector to the new one, as far as the group allows.
+
+    In the affine group, z's other vectors stay where they are.
+    """
     from scipy.spatial.transform import Rotation
 
+    latent = item.pose @ item.field.latent
+    if item.group.allows("shear"):
+        shares = np.linalg.solve(latent.frame, old)
+        linear = np.eye(item.dim) + np.outer(new - old, shares @ np.linalg.inv(latent.frame) / (shares @ shares))
+        flattens = np.linalg.cond(linear @ item.pose.matrix) > 1e3
+        return item if flattens else item.posed(Transform(linear).about(latent.origin) @ item.pose)
     scale = float(np.linalg.norm(new) / np.linalg.norm(old))
     if not (scale > 0.02 and SCALES[0] <= scale * item.pose.mean_scale <= SCALES[1]):
         return item
@@ -53,7 +62,8 @@ def _turned(item: Item, old: Array, new: Array) -> Item:
         turn = Transform.rotate_degrees(np.degrees(np.angle(complex(*new) / complex(*old)))).matrix
     else:
         turn = Rotation.align_vectors([new], [old])[0].as_matrix()
-    return item.posed(Transform(scale * turn).about(item.steered.latent.origin) @ item.pose)
+    moved = item.posed(Transform(scale * turn).about(latent.origin) @ item.pose)
+    return moved.within(item.group) if item.group.holds(item.pose, item.field) else moved
 
 
 def item_under(scene: Scene, sight: Sight, cursor: Array) -> int | None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,27 +14,21 @@ import numpy as np
 from sinr_viewer.data import Dataset
 from sinr_viewer.data.demos import demo_pictures
 from sinr_viewer.errors import InputError
+from sinr_viewer.extract import has_surface
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.model import DEMOS, FieldLike, load
 from sinr_viewer.scene.actions import ACTIONS, BOTH, PASSIVE, POINTS, VECTORS, acted_on
+from sinr_viewer.scene.groups import Group, why_no_shear
+from sinr_viewer.scene.panels import Panel, channel_panels
 from sinr_viewer.scene.part import Part
 from sinr_viewer.scene.pose import Pose
-from sinr_viewer.views import ArrowView, FrameView, Gauge, Sight, SliceView, View, views_for
+from sinr_viewer.views import ArrowView, FrameView, Gauge, GlyphView, Sight, SliceView, View, views_for
 from sinr_viewer.views.marks import MarkLabelView, MarkView, marked_channel, telling_point
 from sinr_viewer.views.titles import TitleView
 
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """Something to draw in an item's place, under its pose. `swap` gives the view to use for each of the item's."""
-
-    title: str
-    field: FieldLike | None = None
-    gauge: Gauge | None = None
-    swap: Callable[[View], View | None] = lambda view: view
-    comparison: str = ""
+_MOST_COLUMNS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +37,8 @@ class Item:
 
     `source` is a demo's name or a path, and None for a field that is in no file. `data` is what it was fitted
     to, if that is at hand. `panels`, if any, are drawn side by side instead of the field. `action` is
-    what the pose does in the picture, and `mark` is a point of the field at rest to highlight.
+    what the pose does in the picture, and `mark` is a point of the field at rest to highlight. The controls keep the
+    pose in the `group`.
     """
 
     field: FieldLike
@@ -56,10 +51,13 @@ class Item:
     panels: tuple[Panel, ...] = ()
     action: str = BOTH
     mark: tuple[float, ...] | None = None
+    group: Group = dataclasses.field(default_factory=Group)
 
     def __post_init__(self) -> None:
         span = self.field.about.time_range
         self.pose.require_dim(self.field.latent.dim, "a field")
+        if (reason := why_no_shear(self.field)) and not self.keeps_angles:
+            raise InputError(f"{self.name}: {reason}")
         if self.action not in ACTIONS:
             raise InputError(f"The action must be one of {', '.join(ACTIONS)}, not {self.action!r}.")
         if self.time is not None and not math.isfinite(self.time):
@@ -71,10 +69,10 @@ class Item:
 
     @classmethod
     def of(cls, field: FieldLike, source: str | None = None) -> Item:
-        span = field.about.time_range
-        return cls(
-            field, Gauge.of(field), Transform.identity(field.latent.dim), views_for(field), span and span[0], source
-        )
+        """Several channels of values are shown side by side."""
+        span, rest = field.about.time_range, Transform.identity(field.latent.dim)
+        panels = channel_panels(field) if len(field.channels) > 1 and not has_surface(field) else ()
+        return cls(field, Gauge.of(field), rest, views_for(field), span and span[0], source, panels=panels)
 
     @property
     def name(self) -> str:
@@ -83,6 +81,10 @@ class Item:
     @property
     def dim(self) -> int:
         return self.pose.dim
+
+    @cached_property
+    def keeps_angles(self) -> bool:
+        return self.pose.keeps_angles
 
     @property
     def steered(self) -> FieldLike:
@@ -113,7 +115,14 @@ class Item:
 
     def posed(self, pose: Transform | None = None, **sliders: Any) -> Item:
         """The item in the pose g, or in the one that these keywords of `Pose` give."""
-        return replace(self, pose=Pose(**sliders).transform(self.field) if pose is None else pose)
+        pose = Pose(**sliders).transform(self.field) if pose is None else pose
+        return replace(self, pose=pose, group=self.group if pose.keeps_angles else Group("affine"))
+
+    def within(self, group: Group) -> Item:
+        """The item in another group, in the pose nearest to its own."""
+        if group.allows("shear") and (reason := why_no_shear(self.field)):
+            raise InputError(f"{self.name}: {reason}")
+        return replace(self, group=group, pose=group.nearest(Pose.of(self.pose, self.field)).transform(self.field))
 
     def at(self, time: float | None) -> Item:
         return replace(self, time=time)
@@ -147,7 +156,7 @@ class Item:
             gauge = replace(panel.gauge or self.gauge, origin=self.gauge.origin + shift)
             pose, field = Transform.translate(shift) @ self.pose, panel.field or self.field
             parts += [
-                Part(f"{panel.title} {v.name}", v, field, gauge, pose, self._time_of(v))
+                Part(f"{panel.title.splitlines()[0]} {v.name}", v, field, gauge, pose, self._time_of(v))
                 for v in self._seen(panel, sight)
             ]
         places = tuple(map(tuple, self.gauge.origin + self.shifts() + self._overhead()))
@@ -162,7 +171,9 @@ class Item:
     def shifts(self) -> Array:
         """How far each panel is drawn from where the field is."""
         count = max(len(self.panels), 1)
-        return np.outer(np.arange(count) - (count - 1) / 2, np.eye(self.dim)[0]) * 2.05 * self._room()
+        rows, columns = np.divmod(np.arange(count), _MOST_COLUMNS)
+        across, down = columns - columns.max() / 2, rows - rows.max() / 2
+        return np.outer(across, np.eye(self.dim)[0]) * 2.05 * self._room() - np.outer(down, self._overhead()) * 2.2
 
     def reach(self, *, at_rest: bool = True) -> Array:
         """The lowest and highest corner of the field as posed, with room to turn, in all panels.
@@ -198,10 +209,13 @@ class Item:
     def _seen(self, panel: Panel, sight: Sight) -> list[View]:
         """A flat sight of a 3D field always has its slice, under all else."""
         views = [new for view in self.views if (new := panel.swap(view)) and new.sees(sight)]
+        if panel.field:  # It may lack a derived quantity.
+            views = [view for view in views if view.serves(panel.field)]
         if self.panels[1:]:  # Each panel is only a part of the picture.
-            finer = max(0.65 * len(self.panels) * min(sight.pixels) / sight.pixels[0], 1)
+            finer = max(0.5 * min(len(self.panels), _MOST_COLUMNS) * min(sight.pixels) / sight.pixels[0], 1)
             views = [
-                replace(v, density=min(round(finer * v.density), 100)) if isinstance(v, ArrowView) else v for v in views
+                replace(v, density=min(round(finer * v.density), 100)) if isinstance(v, ArrowView | GlyphView) else v
+                for v in views
             ]
         if sight.flat and self.dim == 3:
             slices = [view for view in views if isinstance(view, SliceView)]

@@ -11,7 +11,7 @@ from sinr_viewer.scene.item import Item
 from sinr_viewer.scene.pose import Pose
 from sinr_viewer.scene.scene import Scene
 
-SLIDERS = ("rotate_x", "rotate_y", "rotate_z", "scale", "move_x", "move_y", "move_z", "time")
+SLIDERS = ("rotate_x", "rotate_y", "rotate_z", "scale", "move_x", "move_y", "move_z", "stretch_x", "shear_xy", "time")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def turntable() -> Motion:
 
 def sweep(slider: str, start: float | None = None, stop: float | None = None) -> Motion:
     """One slider of the selected item, by default over a usual range. Time runs for all items."""
-    slider = {"rotate": "rotate_z"}.get(slider.lower(), slider.lower())
+    slider = {"rotate": "rotate_z", "stretch": "stretch_x", "shear": "shear_xy"}.get(slider.lower(), slider.lower())
     if slider not in SLIDERS:
         raise InputError(f"There is no slider '{slider}' to sweep, only {', '.join(SLIDERS)}.")
 
@@ -98,13 +98,17 @@ def _usual_range(item: Item, slider: str) -> tuple[float, float]:
             raise InputError(f"{item.name} does not change with time. Show its particles, or sweep something else.")
         return item.time_range
     half = item.gauge.radius / 2
-    return (0.5, 2.0) if slider == "scale" else (0.0, 360.0) if slider.startswith("rotate") else (-half, half)
+    return {"rotate": (0.0, 360.0), "move": (-half, half), "shear": (-0.8, 0.8)}.get(
+        slider.partition("_")[0], (0.5, 2.0)
+    )
 
 
 def _with_slider(item: Item, slider: str, value: float) -> Item:
     pose, (part, _, axis) = Pose.of(item.pose, item.field), slider.partition("_")
     if not axis:
         return item.posed(replace(pose, scale=value).transform(item.field))
+    if part in ("stretch", "shear"):
+        return item.posed(replace(pose, **{part: value}).transform(item.field))  # type: ignore[arg-type]
     values = list(getattr(pose, part))
     index = "xyz".index(axis) - (3 - len(values) if part == "rotate" else 0)
     if not 0 <= index < len(values):

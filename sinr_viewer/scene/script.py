@@ -36,7 +36,7 @@ def _expression(item: Item, name: str) -> str:
     if item.action != BOTH or item.mark:
         calls.append(f"acting({item.action!r}, mark={item.mark!r})")
     expression = ".".join(calls)
-    if not item.panels:
+    if item.comparison == Item.of(item.field).comparison:
         return expression
     files = [str(path.resolve()) for path in item.data.files] if item.data else []
     return f"sv.compared({expression}, {item.comparison!r}{f', {files!r}' if files else ''})"

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,9 @@ from sinr_viewer.files import PathLike, readable, replacing, writable
 from sinr_viewer.geometry import Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.model import DEMOS, Field
+from sinr_viewer.scene.groups import Group
 from sinr_viewer.scene.item import Item, open_item
+from sinr_viewer.scene.panels import EACH_CHANNEL, channel_panels
 from sinr_viewer.scene.scene import MOST_ITEMS, Scene
 from sinr_viewer.views import Sight
 from sinr_viewer.views.images import PHOTOGRAPHS
@@ -93,6 +95,8 @@ def _encode(item: Item, folder: Path) -> dict[str, Any]:
         "views": {view.name: view.settings() for view in item.views},
         "action": item.action,
         "mark": item.mark,
+        "group": asdict(item.group),
+        "each_channel": item.comparison == EACH_CHANNEL,
     }
 
 
@@ -111,6 +115,8 @@ def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
             usable = {key: value for key, value in settings.items() if item.field.pictures or value not in PHOTOGRAPHS}
             item = item.with_view(name, **usable)
         item = item.posed(Transform(**entry["pose"])).at(entry.get("time", item.time))
+        panels = channel_panels(item.field) if entry.get("each_channel") else ()
+        item = replace(item, group=Group(**entry.get("group", {})), panels=panels)
         items.append(item.acting(entry.get("action", item.action), mark=entry.get("mark")))
     scene = Scene(items, int(stored.get("selected", 0)))
     return replace(scene, camera=_decode_camera(stored["camera"], scene.dim)) if stored.get("camera") else scene

@@ -9,6 +9,7 @@ from sinr_viewer.views.gauge import Gauge
 from sinr_viewer.views.images import BackgroundView
 from sinr_viewer.views.slices import SliceView
 from sinr_viewer.views.surfaces import NormalView, SurfaceView
+from sinr_viewer.views.tensor_glyphs import GlyphView
 from sinr_viewer.views.view import Sight, View
 from sinr_viewer.views.volumes import VolumeView
 
@@ -19,6 +20,7 @@ VIEWS: tuple[type[View], ...] = (
     NormalView,
     StreamlineView,
     ArrowView,
+    GlyphView,
     ParticleView,
     FrameView,
     SliceView,
@@ -39,6 +41,7 @@ __all__ = [
     "Drawable",
     "FrameView",
     "Gauge",
+    "GlyphView",
     "Key",
     "Labels",
     "Lines",

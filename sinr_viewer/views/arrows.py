@@ -5,15 +5,22 @@ from typing import Self
 
 import numpy as np
 
+from sinr_viewer.extract import has_surface
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
+from sinr_viewer.model.derived import DIRECTION_COLOURS
 from sinr_viewer.views.colours import BRIGHT, DIRECTION, SPEED, colours_of, key_of, rgba
 from sinr_viewer.views.drawables import Arrows
-from sinr_viewer.views.gauge import Gauge, main_channel
+from sinr_viewer.views.gauge import Gauge
 from sinr_viewer.views.view import Sight, View, setting
 
 _LONGEST = 3.0  # In spacings of the grid. Longer arrows would hide each other.
 _MOST_SOLID = 1200
+
+
+def _with_arrows(field: FieldLike) -> list[str]:
+    names = (name for name, channel in field.quantities.items() if channel.type.rank == 1)
+    return [] if has_surface(field) else [name for name in names if not name.startswith(DIRECTION_COLOURS)]
 
 
 def _colourings(field: FieldLike) -> tuple[str, ...]:
@@ -24,6 +31,7 @@ def _colourings(field: FieldLike) -> tuple[str, ...]:
 class ArrowView(View):
     name = "arrows"
     tip = "The vectors, evaluated with the steered z on a grid that stays where it is."
+    channel: str = setting("", "Which vectors.", among=_with_arrows)
     density: int = setting(30, "About how many arrows fit across the shorter side of the picture.", span=(8, 100))
     length: float = setting(1.0, "The arrows' length, relative to the usual one.", span=(0.2, 4.0))
     colour: str = setting(SPEED, "What the colours show.", among=_colourings)
@@ -31,18 +39,19 @@ class ArrowView(View):
 
     @classmethod
     def suiting(cls, field: FieldLike) -> Self | None:
-        if main_channel(field, order=1) is None:
+        if not (names := _with_arrows(field)):
             return None
+        kinds = [channel.type for channel in field.channels.values()]
+        shown = names[0] in field.channels or kinds[0].multivector
         # Over the flow colouring, colours on the arrows would say the same twice.
-        return cls(colour="plain" if "flow" in field.channels and not field.pictures else SPEED)
+        return cls(
+            channel=names[0], shown=shown, colour="plain" if "flow" in field.channels and not field.pictures else SPEED
+        )
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Arrows | None:
-        channel = main_channel(field, order=1)
-        assert channel is not None
+        channel, spacing = self.channel, grid_spacing(gauge, sight, self.density)
         top, shown = gauge.ranges[channel][1], len(sight.centre)
-        # Zooming changes the spacing in steps, and panning leaves the grid where it is.
-        spacing = gauge.radius * 2 ** (round(4 * np.log2(2 * sight.half.min() / self.density / gauge.radius)) / 4)
-        points = _grid(field, gauge, sight, spacing)
+        points = world_grid(field.box.bounds(), gauge.origin, sight, spacing)
         points = points[field.covers(points)]
         vectors = sight.values(field, points, channel)
         sizes = np.linalg.norm(vectors, axis=1)
@@ -59,21 +68,26 @@ class ArrowView(View):
         key = None if colouring == "plain" else key_of(field, gauge, channel, colouring)
         colours = colours_of(vectors, key) if key else rgba(self.tint)
         round_value = float(f"{top:.0e}")
-        reference = round_value * gain, f"{round_value:g} {field.channels[channel].unit}".strip()
+        reference = round_value * gain, f"{round_value:g} {field.quantities[channel].unit}".strip()
         rim = (key is None and self.tint == "#ffffff") or "flow" in field.channels or field.latent.dim == 3
         return Arrows(points[:, :shown] - drawn / 2, drawn, colours, spacing * 0.12, rim, key, reference)
 
 
-def _grid(field: FieldLike, gauge: Gauge, sight: Sight, spacing: float) -> Array:
-    """The grid's points that are both near the screen and in the field's box. A section has one layer."""
-    low, high = field.box.bounds()
+def grid_spacing(gauge: Gauge, sight: Sight, density: int) -> float:
+    """Zooming changes it in steps, and panning leaves the grid where it is."""
+    return gauge.radius * 2 ** (round(4 * np.log2(2 * sight.half.min() / density / gauge.radius)) / 4)
+
+
+def world_grid(bounds: Array, anchor: Array, sight: Sight, spacing: float) -> Array:
+    """The grid's points that are both near the screen and within the bounds. A section has one layer."""
+    low, high = bounds
     reach = sight.half + spacing if sight.flat else np.full(3, min(sight.half.max(), 0.7 * sight.height))
     shown, firsts, counts = len(sight.centre), np.zeros(len(low)), np.ones(len(low), dtype=int)
-    origin = gauge.origin[:shown]
+    origin = anchor[:shown]
     firsts[:shown] = np.ceil((np.maximum(low[:shown], sight.centre - reach) - origin) / spacing)
     lasts = np.floor((np.minimum(high[:shown], sight.centre + reach) - origin) / spacing)
     counts[:shown] = np.maximum(lasts - firsts[:shown] + 1, 0)
-    return gauge.origin + spacing * (np.indices(counts.tolist()).reshape(len(low), -1).T + firsts)
+    return anchor + spacing * (np.indices(counts.tolist()).reshape(len(low), -1).T + firsts)
 
 
 def _thinned(points: Array, speeds: Array, origin: Array, spacing: float) -> tuple[Array, float]:

@@ -1,17 +1,20 @@
 """From values to colours, each with its key."""
 
+import math
 from functools import cache
 
 import numpy as np
 
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
+from sinr_viewer.model.derived import DIRECTION_COLOURS
 from sinr_viewer.views.drawables import Key
 from sinr_viewer.views.gauge import Gauge
 
 SPEED = "speed"  # Plasma without its darkest and palest ends: it can be read on black and on white.
 BRIGHT = "bright"  # The upper part of viridis, which stands out on a photograph.
 DIRECTION = "direction"  # The flow wheel's hues, whatever the length.
+AXES = "axes"  # The values are red, green and blue themselves.
 FLOW = "flow"  # The Middlebury wheel: the hue is the direction, and slow is white.
 
 # The Middlebury wheel's primaries, and how many of its 55 steps lie between each and the next.
@@ -35,8 +38,13 @@ def table(name: str) -> Array:
 
 
 def colours_of(values: Array, key: Key) -> Array:
-    """(N, 4) colours of (N,) scalars, or of vectors."""
+    """(N, 4) colours of (N,) scalars, or of the sizes or directions of other values."""
     low, high = key.limits
+    if key.colours == AXES:
+        return np.c_[
+            (np.abs(values) * 1.3).clip(0, 1), np.zeros((len(values), 3 - values.shape[1])), np.ones(len(values))
+        ]
+    values = values.reshape(len(values), math.prod(values.shape[1:])) if values.ndim > 2 else values
     sizes = values if values.ndim == 1 else np.sqrt(np.einsum("ij,ij->i", values, values))
     share = ((sizes - low) / (high - low)).clip(0, 1)
     if not key.wheel:
@@ -51,7 +59,9 @@ def colours_of(values: Array, key: Key) -> Array:
 
 def key_of(field: FieldLike, gauge: Gauge, channel: str, colours: str | None = None) -> Key:
     """The key of a channel. Unless `colours` says, signed values get a diverging map and others a rising one."""
-    kind, unit = field.channels[channel].type, field.channels[channel].unit
+    if channel.startswith(DIRECTION_COLOURS):
+        return Key("direction × anisotropy", (0, 1), AXES)
+    kind, unit = field.quantities[channel].type, field.quantities[channel].unit
     low, high = gauge.ranges[channel]
     name = f"|{channel}|" if kind.shape and colours != FLOW and not gauge.prefix else channel
     label = gauge.prefix + name + f" ({unit})" * bool(unit)
@@ -59,7 +69,7 @@ def key_of(field: FieldLike, gauge: Gauge, channel: str, colours: str | None = N
         return Key(
             label if colours == FLOW else DIRECTION, (low, high), colours, "down" if field.about.y_down else "up"
         )
-    if min(-low, high) > 0.1 * (high - low):
+    if min(-low, high) > 0.1 * (high - low) or (kind.odd and not kind.shape):
         return Key(label, (-max(-low, high), max(-low, high)), "coolwarm")
     return Key(label, (low, high), colours or ("inferno" if gauge.prefix else "viridis"))
 

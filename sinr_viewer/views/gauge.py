@@ -25,18 +25,30 @@ class Gauge:
 
     @classmethod
     def of(cls, field: FieldLike) -> Gauge:
-        points, span = field.support.random_points(field.latent, 6000), field.about.time_range
-        values = field(points, np.linspace(*span, len(points)) if span else None)
         radius = float(np.linalg.norm(field.box.sides)) / 2
-        ranges = {
-            name: (0.0, 1.0) if channel.probability else usual_range(values[name])
-            for name, channel in field.channels.items()
-        }
-        return cls(field.latent.origin, field.latent.frame, radius, radius / field.latent.to_world.sides.max(), ranges)
+        unit, ranges = radius / field.latent.to_world.sides.max(), _Ranges(field)
+        return cls(field.latent.origin, field.latent.frame, radius, unit, ranges)
 
     def pose_of(self, field: FieldLike) -> Transform:
         """The g by which the field has been steered from rest."""
         return field.latent.to_world @ Transform(self.frame, self.origin).inverse()
+
+
+class _Ranges(dict[str, tuple[float, float]]):
+    """Each is measured when it is first asked for."""
+
+    def __init__(self, field: FieldLike) -> None:
+        self._field = field
+
+    def __missing__(self, name: str) -> tuple[float, float]:
+        field, span = self._field, self._field.about.time_range
+        if field.quantities[name].probability:
+            return 0.0, 1.0
+        points = field.support.random_points(field.latent, 6000)
+        self[name] = usual_range(
+            field(points, np.linspace(*span, len(points)) if span else None, channels=[name])[name]
+        )
+        return self[name]
 
 
 def usual_range(values: Array) -> tuple[float, float]:
@@ -45,12 +57,22 @@ def usual_range(values: Array) -> tuple[float, float]:
         lengths = np.linalg.norm(values.reshape(len(values), -1), axis=1)
         return 0.0, float(f"{max(np.quantile(lengths, 0.99), np.quantile(lengths, 0.9995) / 2):.2g}") or 1.0
     low, high = np.quantile(values, [0.002, 0.998]).tolist()
-    return (low, high) if high > low else (low - 1, high + 1)
+    if high <= low:
+        return low - 1, high + 1
+    digits = 1 - int(np.floor(np.log10(high - low)))
+    return round(low, digits) + 0.0, round(high, digits) + 0.0
 
 
 def main_channel(field: FieldLike, order: int | None = None) -> str | None:
     """The first channel, or the first with `order` indices, that is more than a direction."""
     for name, channel in field.channels.items():
-        if order in (None, len(channel.type.shape)) and not channel.type.normalised:
+        if order in (None, channel.type.rank) and not channel.type.normalised:
             return name
     return None
+
+
+def telling_quantity(field: FieldLike) -> str | None:
+    """What is usually shown of a first channel that is a symmetric tensor or a multivector."""
+    kind = next(iter(field.channels.values())).type
+    derived = (name for name in field.quantities if name not in field.channels)
+    return next(derived, None) if kind.symmetric or kind.multivector else None

@@ -8,9 +8,10 @@ import numpy as np
 from sinr_viewer.extract import Lattice
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
+from sinr_viewer.model.derived import DIRECTION_COLOURS
 from sinr_viewer.views.colours import FLOW, key_of, painted
 from sinr_viewer.views.drawables import Raster
-from sinr_viewer.views.gauge import Gauge, main_channel
+from sinr_viewer.views.gauge import Gauge, main_channel, telling_quantity
 from sinr_viewer.views.streaks import streaks
 from sinr_viewer.views.view import Sight, View, setting
 
@@ -31,6 +32,11 @@ def raster_shape(sides: Array, sight: Sight, draft: int = _DRAFT_PIXELS, most: i
     return width, height
 
 
+def pixel_budget(field: FieldLike, name: str) -> tuple[int, int]:
+    """For a draft and for a settled picture. A derived quantity costs several times as much as a channel."""
+    return (_DRAFT_PIXELS, _MOST_PIXELS) if name in field.channels else (_DRAFT_PIXELS // 2, 160_000)
+
+
 def pixel_points(box: Transform, width: int, height: int) -> Array:
     """The centres of a raster's pixels, row by row."""
     swap = np.eye(box.dim)[[1, 0, *range(2, box.dim)]]
@@ -40,7 +46,7 @@ def pixel_points(box: Transform, width: int, height: int) -> Array:
 
 def _backgrounds(field: FieldLike) -> tuple[str, ...]:
     of_vectors = (FLOW_COLOURS, STREAKS) if main_channel(field, order=1) else ()
-    return (*PHOTOGRAPHS[: {0: 0, 1: 1}.get(len(field.pictures), 3)], *of_vectors, *field.channels)
+    return (*PHOTOGRAPHS[: {0: 0, 1: 1}.get(len(field.pictures), 3)], *of_vectors, *field.quantities)
 
 
 def _warped_back(field: FieldLike, sight: Sight, alpha: int) -> Array:
@@ -60,14 +66,19 @@ def _warped_back(field: FieldLike, sight: Sight, alpha: int) -> Array:
 class BackgroundView(View):
     name = "background"
     tip = "A frame, steered along with the flow, or the field as colours."
-    show: str = setting(FLOW_COLOURS, "What to show. A vector channel shows its length.", among=_backgrounds)
+    show: str = setting(FLOW_COLOURS, "What to show. A vector or a tensor shows its size.", among=_backgrounds)
     opacity: float = 0.78  # Of a photograph. It recedes a little, so that arrows stand out on it.
 
     @classmethod
     def suiting(cls, field: FieldLike) -> Self | None:
         if field.latent.dim != 2:
             return None
-        return cls(show=_backgrounds(field)[0], shown="flow" in field.channels or not main_channel(field, order=1))
+        first = next(iter(field.channels.values())).type
+        shown = "flow" in field.channels or not first.shape or first.multivector
+        return cls(show=telling_quantity(field) or _backgrounds(field)[0], shown=shown)
+
+    def shears(self, field: FieldLike) -> bool:
+        return super().shears(field) and not (self.show in field.quantities and field.quantities[self.show].metric)
 
     @property
     def follows(self) -> bool:
@@ -86,15 +97,16 @@ class BackgroundView(View):
             return None
         picture = _streaked if self.show == STREAKS else self._colours
         raster = picture(field, gauge, sight, Transform.box(low, high))
-        if sight.draft:
+        if sight.draft or self.show.startswith(DIRECTION_COLOURS):  # Those colours follow no rule.
             return replace(raster, paint=None)
         whole = picture(field, gauge, replace(sight, draft=True), field.box)
         return replace(raster, paint=None, lighter=(whole,))
 
     def _colours(self, field: FieldLike, gauge: Gauge, sight: Sight, box: Transform) -> Raster:
         wheel = main_channel(field, order=1) if self.show == FLOW_COLOURS else None
-        channel, (width, height) = wheel or self.show, raster_shape(box.sides, sight)
-        points, kind = pixel_points(box, width, height), field.channels[channel].type
+        channel = wheel or self.show
+        width, height = raster_shape(box.sides, sight, *pixel_budget(field, channel))
+        points, kind = pixel_points(box, width, height), field.quantities[channel].type
         covered, key = field.covers(points), key_of(field, gauge, channel, FLOW if wheel else None)
         values = sight.values(field, points[covered], channel)
 

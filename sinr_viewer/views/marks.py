@@ -19,7 +19,7 @@ BEFORE, AFTER = "#ff9d1c", "#1e9bff"
 
 def marked_channel(field: FieldLike) -> str:
     for name, channel in field.channels.items():
-        if len(channel.type.shape) == 1:
+        if channel.type.rank == 1:
             return name
     raise InputError(f"{field.about.name} has no vectors to highlight.")
 

@@ -10,30 +10,20 @@ from sinr_viewer.geometry import Transform
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import key_of, painted
 from sinr_viewer.views.drawables import Raster
-from sinr_viewer.views.gauge import Gauge, main_channel
-from sinr_viewer.views.images import pixel_points, raster_shape
+from sinr_viewer.views.gauge import Gauge, main_channel, telling_quantity
+from sinr_viewer.views.images import pixel_budget, pixel_points, raster_shape
 from sinr_viewer.views.view import Sight, View, setting
 
 
 def _sliceable(field: FieldLike) -> list[str]:
-    return [name for name, channel in field.channels.items() if not channel.type.normalised]
+    return [name for name, channel in field.quantities.items() if not channel.type.normalised] or list(field.channels)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SliceView(View):
-    name = "slice"
-    tip = "The field on a plane. In napari's 2D display, the plane z = constant fills the canvas."
-    channel: str = setting("", "What to show. A vector channel shows its length.", among=_sliceable)
-    tilt: float = setting(0.0, "Degrees about x, from the plane z = constant.", span=(-90.0, 90.0))
-    turn: float = setting(0.0, "Degrees about y, after the tilt.", span=(-90.0, 90.0))
-    offset: float = setting(0.0, "Along the plane's normal, in radii of the field.", span=(-1.0, 1.0))
-
-    @classmethod
-    def suiting(cls, field: FieldLike) -> Self | None:
-        if field.latent.dim != 3:
-            return None
-        alone = not has_surface(field) and main_channel(field, order=1) is None
-        return cls(channel=_sliceable(field)[0], shown=alone)
+class PlaneView(View):
+    tilt: float = setting(0.0, "Degrees about x, from the plane z = constant.", span=(-90.0, 90.0), dim=3)
+    turn: float = setting(0.0, "Degrees about y, after the tilt.", span=(-90.0, 90.0), dim=3)
+    offset: float = setting(0.0, "Along the plane's normal, in radii of the field.", span=(-1.0, 1.0), dim=3)
 
     def plane(self, gauge: Gauge, sight: Sight) -> Transform:
         """The rigid map from the plane z = 0 to the slice."""
@@ -41,6 +31,20 @@ class SliceView(View):
             return Transform.translate([0, 0, gauge.origin[2] + self.offset * gauge.radius])
         turned = Transform(Transform.rotate_degrees(self.tilt, self.turn, 0).matrix, gauge.origin)
         return turned @ Transform.translate([0, 0, self.offset * gauge.radius])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SliceView(PlaneView):
+    name = "slice"
+    tip = "The field on a plane. In napari's 2D display, the plane z = constant fills the canvas."
+    channel: str = setting("", "What to show. A vector or a tensor shows its size.", among=_sliceable)
+
+    @classmethod
+    def suiting(cls, field: FieldLike) -> Self | None:
+        if field.latent.dim != 3:
+            return None
+        alone = not has_surface(field) and main_channel(field, order=1) is None
+        return cls(channel=telling_quantity(field) or _sliceable(field)[0], shown=alone)
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Raster | None:
         plane = self.plane(gauge, sight)
@@ -56,9 +60,9 @@ class SliceView(View):
         if (high - low <= sight.pixel / 10).any():
             return None
         box = plane @ Transform.box([*low, 0], [*high, (high - low).max()])
-        width, height = raster_shape(high - low, sight)
+        width, height = raster_shape(high - low, sight, *pixel_budget(field, self.channel))
         points = pixel_points(box, width, height)
-        if field.channels[self.channel].probability:  # Off the support it is 0, which is worth seeing too.
+        if field.quantities[self.channel].probability:  # Off the support it is 0, which is worth seeing too.
             covered = np.abs(field.box.inverse() @ points - 0.5).max(axis=1) <= 0.5
         else:
             covered = field.covers(points)

@@ -14,6 +14,7 @@ from sinr_viewer.views.gauge import Gauge
 from sinr_viewer.views.view import Sight, View, setting
 
 _DRAFT_RESOLUTION = 40
+NORMALS = "normals"
 _FINEST = 2048
 _STAND_INS = (128, 64, _DRAFT_RESOLUTION)
 
@@ -89,16 +90,32 @@ class NormalView(SolidView):
     tip = "The network's normal channel, at points spread over the surface."
     count: int = setting(220, "How many arrows.", span=(20, 2000))
     length: float = setting(1.0, "The arrows' length, relative to the usual one.", span=(0.2, 4.0))
+    show: str = setting(
+        NORMALS,
+        "Vectors (orange) would not stay upright under shear.",
+        among=lambda _: (NORMALS, "normals and vectors"),
+    )
     tint: str = "#2fb8e6"
 
+    def shears(self, field: FieldLike) -> bool:
+        return False
+
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Arrows | None:
-        mesh = surface(field, _DRAFT_RESOLUTION, on_batch=sight.on_batch)
+        # The points are spread over the field at rest, so that they are the same ones in every pose.
+        g = gauge.pose_of(field)
+        mesh = surface(g.inverse() @ field, _DRAFT_RESOLUTION, on_batch=sight.on_batch)
         if not len(mesh.faces):
             return None
-        # Spread in local coordinates, so that the same points are picked in every pose.
-        picks = _spread(field.latent.to_world.inverse() @ mesh.vertices, self.count)
-        length = 0.05 * self.length * float(np.linalg.norm(field.box.sides))
-        return Arrows(mesh.vertices[picks], mesh.normals[picks] * length, rgba(self.tint), length / 11)
+        picks = _spread(mesh.vertices - gauge.origin, self.count)
+        tails, length = g @ mesh.vertices[picks], 0.1 * self.length * gauge.radius * g.mean_scale
+        vectors, colours = sight.values(field, tails, "normal") * length, rgba(self.tint)
+        if self.show != NORMALS:
+            tails, vectors = (
+                np.r_[tails, tails],
+                np.r_[vectors, 0.98 * length / g.mean_scale * mesh.normals[picks] @ g.matrix.T],
+            )
+            colours = np.repeat([colours, rgba("#ff9d1c")], len(picks), axis=0)
+        return Arrows(tails, vectors, colours, length / 11)
 
 
 def _spread(points: Array, count: int) -> list[int]:

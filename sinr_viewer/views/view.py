@@ -90,9 +90,12 @@ def setting(
     *,
     span: tuple[float, float] | None = None,
     among: Callable[[FieldLike], Sequence[str]] | None = None,
+    dim: int | None = None,
 ) -> Any:
-    """A view's setting: a number in a `span`, or one `among` some choices. The window makes a control for it."""
-    return dataclasses.field(default=default, metadata={"tip": tip, "span": span, "among": among})
+    """A view's setting: a number in a `span`, or one `among` some choices. The window makes a control for it,
+    unless it is only for fields of another `dim`.
+    """
+    return dataclasses.field(default=default, metadata={"tip": tip, "span": span, "among": among, "dim": dim})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +151,15 @@ class View(ABC):
     def keeps(self, old: Sight, new: Sight, field: FieldLike) -> bool:
         """Whether a drawing for the old sight is still right for the new one."""
         return self.follows or old.same_camera(new)
+
+    def shears(self, field: FieldLike) -> bool:
+        """Whether a drawing that follows a pose does so under stretch and shear too."""
+        return all(channel.type.shears for channel in field.channels.values())
+
+    def serves(self, field: FieldLike) -> bool:
+        """Whether its settings can be used for another field."""
+        choices = ((entry.name, entry.metadata.get("among")) for entry in dataclasses.fields(self))
+        return all(getattr(self, name) in among(field) for name, among in choices if among)
 
     def resembles(self, other: View) -> bool:
         """Whether a drawing of the other view may stay on screen while this one is being drawn."""

@@ -33,8 +33,7 @@ class VolumeView(View):
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Volume:
         from scipy.ndimage import gaussian_filter
 
-        channel = main_channel(field)
-        assert channel is not None
+        channel = main_channel(field) or next(iter(field.channels))
         sides = field.support.box.sides
         voxels = Lattice.centres(field.box, tuple(np.ceil(sides / sides.max() * _VOXELS - 1e-6).astype(int).tolist()))
         centres = voxels.points()
@@ -44,7 +43,11 @@ class VolumeView(View):
         offsets = (np.indices((each,) * 3).reshape(3, -1).T + 0.5) / each - 0.5
         points = centres[covered][:, None] + offsets @ voxels.placement.matrix.T
         values = sight.values(field, points.reshape(-1, 3), channel)
-        sizes = (values if values.ndim == 1 else np.linalg.norm(values, axis=1)).reshape(-1, each**3).mean(axis=1)
+        sizes = (
+            (values if values.ndim == 1 else np.linalg.norm(values.reshape(len(values), -1), axis=1))
+            .reshape(-1, each**3)
+            .mean(axis=1)
+        )
         (low, high), glow = gauge.ranges[channel], np.zeros(voxels.size, dtype=np.float32)
         glow[covered] = ((sizes - low) / (high - low)).clip(0, 1)
         return Volume(gaussian_filter(glow.reshape(voxels.shape), 0.6), field.box)

@@ -1,0 +1,28 @@
+"""Learning a flow as the curl of a potential."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sinr_viewer.fitting.adam import Adam
+from sinr_viewer.fitting.values import GridValues
+from sinr_viewer.model.bodies import Body, CurlBody
+
+
+class CurlValues(GridValues):
+    def new_body(self, levels: list[list[float]], knots: list[list[float]]) -> Body:
+        body = self.run.new_body(CurlBody, levels=levels, dim=self.data.dim, periodic=self.physics.periodic)
+        body.head.weight.requires_grad_(False).copy_(torch.from_numpy(self.data.box.matrix / self.data.box.mean_scale))
+        self.grids, self.size = body.grids, self.size // (self.data.dim - 1) ** 2
+        return body
+
+    def optimiser(self) -> Adam:
+        return Adam(self.body, grids=0.03, layers=0.01)
+
+    def roughness(self) -> Tensor:
+        """A potential's second differences are the flow's first."""
+        total, finest = self.x.new_zeros(()), len(self.grids[-1].table)
+        for grid in self.grids:
+            for axis in np.flatnonzero(np.array(grid.shape[: self.data.dim]) > 2).tolist():
+                total = total + grid.table.view(*grid.shape, -1).diff(n=2, dim=axis).abs().sum() / finest
+        return total
