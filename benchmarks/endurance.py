@@ -26,7 +26,7 @@ def use(window, demos, changes, ticks):
 if __name__ == "__main__":
     opened, order, process = Window(), cycle(sv.DEMOS), psutil.Process()
     table = Table("changes of demo", "slider ticks", "memory, MB", "threads", "layers")
-    use(opened, order, 8, 100)  # Libraries load, and the allocator finds its level.
+    use(opened, order, 10, 100)  # Libraries load, and the allocator finds its level.
     for done in range(0, 101, 20):
         use(opened, order, 20 * bool(done), 100)
         gc.collect()

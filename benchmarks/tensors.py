@@ -1,4 +1,4 @@
-"""Tensors, derivatives and built-in laws: `python benchmarks/tensors.py [brain tilted notch laws]`. It reads SINR_DATA."""
+"""Tensors, derivatives and built-in laws: `scripts/bench tensors [brain tilted notch laws]`. It reads SINR_DATA."""
 
 import argparse
 import os

@@ -17,12 +17,14 @@ class CurlValues(GridValues):
         return body
 
     def optimiser(self) -> Adam:
-        return Adam(self.body, grids=0.03, layers=0.01)
+        return Adam(self.body, grids=0.06, layers=0.03)
 
     def roughness(self) -> Tensor:
         """A potential's second differences are the flow's first."""
         total, finest = self.x.new_zeros(()), len(self.grids[-1].table)
         for grid in self.grids:
             for axis in np.flatnonzero(np.array(grid.shape[: self.data.dim]) > 2).tolist():
-                total = total + grid.table.view(*grid.shape, -1).diff(n=2, dim=axis).abs().sum() / finest
+                total = total + grid.table.view(*grid.shape, -1).diff(n=2, dim=axis).abs().sum() / finest * (
+                    24 / max(grid.shape)
+                )
         return total

@@ -21,6 +21,7 @@ from sinr_viewer.model.splines import SplineGrid
 _WITHHELD_SHARE = 0.05
 _MOST_WITHHELD = 50_000
 _MOST_NODES = 1_500_000
+_RIPPLE = 0.004
 _TIME_CELLS = 24  # Where the times are scattered.
 
 
@@ -153,9 +154,9 @@ class GridValues(ValueLesson):
         self.body = self.new_body(levels, [at if _is_uneven(at) else [] for at in lines])
 
     def new_body(self, levels: list[list[float]], knots: list[list[float]]) -> Body:
-        """Scalars and vectors are smooth in space, because users take their derivatives."""
+        """Scalars and vectors are smooth in space, because users take their derivatives. Pictures have edges."""
         types, dim = [channel.type for channel in self.data.channels.values()], self.data.dim
-        order = 2 if any(kind.rank < 2 for kind in types) else 1
+        order = 2 if self.data.nature != "sharp" and any(kind.rank < 2 for kind in types) else 1
         numbers = sum(dim * (dim + 1) // 2 if kind.symmetric else kind.size for kind in types)
         body = self.run.new_body(
             GridBody,
@@ -180,7 +181,8 @@ class GridValues(ValueLesson):
                 torch.cat(pair, dim=1) for pair in zip((x, y), self.picked(*self.between, self.size // 3), strict=True)
             )
         squares = (self.predict(x) - y).square().sum(0)
-        return ((squares + 1e-8).sqrt() + self.style.squared * squares).mean() + self.style.smoothing * self.roughness()
+        misfit = ((squares + 1e-8).sqrt() + self.style.squared * squares).mean()
+        return misfit + self.style.smoothing * self.roughness() + self.ripple()
 
     def roughness(self) -> Tensor:
         """The differences between neighbouring features. It decides what the gaps between the data hold."""
@@ -190,6 +192,13 @@ class GridValues(ValueLesson):
             for axis in range(self.data.dim):
                 total = total + nodes.diff(dim=axis).abs().sum() / finest
         return total
+
+    def ripple(self) -> Tensor | float:
+        """Wiggles from node to node, which the data does not see and a derivative would. One axis at each step."""
+        axis, finest = self.run.steps_done % self.data.dim, len(self.grids[-1].table)
+        smooth = (grid for grid in self.grids if isinstance(grid, SplineGrid) and grid.axes[axis][1] > 1)
+        wiggles = (grid.table.view(*grid.shape, -1).diff(n=3, dim=axis).abs().sum() for grid in smooth)
+        return _RIPPLE * self.data.dim / finest * sum(wiggles)
 
 
 def _lattice_lines(x: Array, data: Samples) -> list[list[float]]:

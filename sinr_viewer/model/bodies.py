@@ -152,7 +152,8 @@ class CurlBody(Body):
                 # Each component is counted in its own cells, so that a step of one moves the flow alike on all axes.
                 d = [slope * slope.new_tensor(cells[:3]) / math.prod(cells[:3]) ** (1 / 3) for slope in d]
                 curl = torch.stack([d[j][:, k] - d[k][:, j] for j, k in ((1, 2), (2, 0), (0, 1))], dim=1)
-            total = total + curl / math.prod(cells[:dim]) ** (1 / dim)
+            # A coarse level carries more of the flow than a fine one, so its weights count for more.
+            total = total + curl * (24 / math.prod(cells[:dim]) ** (2 / dim))
         return total
 
 

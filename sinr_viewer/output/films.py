@@ -1,5 +1,6 @@
 """Films. Each frame is drawn, encoded and dropped, so a film of any length needs the same memory."""
 
+import gc
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -79,13 +80,15 @@ def _steady_sight(scene: Scene, motion: Motion, size: tuple[int, int]) -> Sight:
 def _pictures(scenes: Iterable[Scene], look: Look, studio: Studio) -> Iterator[Image.Image]:
     """A part is drawn again only if it has changed."""
     last: dict[str, tuple[Part, Sight, Drawable | None]] = {}
-    for scene in scenes:
+    for index, scene in enumerate(scenes, start=1):
         assert scene.camera is not None
         sight, now = scene.camera, {}
         for part in scene.parts(sight):
             old = last.get(part.name)
             kept = old and part.looks_like(old[0]) and part.view.keeps(old[1], sight, part.pose @ part.field)
             now[part.name] = old if old and kept else (part, sight, part.draw(sight))
+        if index % 10 == 0:  # Figures and VTK's actors are full of cycles, which Python would let pile up.
+            gc.collect()
         last, drawables = now, [drawable for _, _, drawable in now.values() if drawable]
         yield picture(drawables, sight, scene.item.field.about.y_down, look, studio).convert("RGB")
 

@@ -1,5 +1,6 @@
 """Colour bars, colour wheels and arrow keys."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,11 +41,13 @@ def draw_key(figure: Figure, key: Key, left: float, bottom: float, ink: str) -> 
         text = f"{key.label}\n{key.limits[1]:.3g} at the rim" if key.colours == FLOW else key.label
         axes.text(1.15, 0.5, text, transform=axes.transAxes, va="center", **style)
         return
-    axes = figure.add_axes(tuple(np.array([left + 15, bottom + 19, KEY_WIDTH - 30, 8]) / size))
+    axes = figure.add_axes(tuple(np.array([left + 22, bottom + 19, KEY_WIDTH - 44, 8]) / size))
     axes.imshow(table(key.colours)[None], aspect="auto", extent=(0, 1, 0, 1))
     low, high = key.limits
     digits = int(np.clip(3 + np.log10(max(abs(low), abs(high)) / (high - low)), 3, 10))
-    axes.set_xticks([0, 0.5, 1], [f"{value:.{digits}g}" for value in (low, (low + high) / 2, high)])
+    axes.set_xticks(
+        [0, 0.5, 1], [re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.{digits}g}") for value in (low, (low + high) / 2, high)]
+    )
     axes.set_yticks([])
     axes.tick_params(colors=ink, labelsize=9, length=2, pad=2)
     axes.spines[:].set_visible(False)
@@ -56,7 +59,7 @@ def draw_keys(
 ) -> None:
     """The keys to all that is drawn, in rows from the figure's lower right corner, or from its lower middle."""
     arrows = {d.reference[1]: d for d in drawables if isinstance(d, Arrows) and d.reference}
-    cards: list[tuple[float, Key | Arrows]] = [(KEY_WIDTH, key) for key in keys_of(drawables)]
+    cards: list[tuple[float, Key | Arrows]] = [(KEY_WIDTH, key) for key in keys_of(drawables)[::-1]]
     cards += [(max(90, each.reference[0] * points_per_unit + 20), each) for each in arrows.values() if each.reference]
     whole, points = figure.get_figwidth() * 72, Affine2D().scale(1 / 72) + figure.dpi_scale_trans
     left, bottom = min(whole, (whole + sum(width for width, _ in cards)) / 2) if centred else whole - 2, 2.0

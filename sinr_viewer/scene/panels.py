@@ -40,8 +40,8 @@ def _showing(name: str, kind: FieldType, with_frame: bool, view: View) -> View |
         return replace(view, shown=True, show=name)
     if isinstance(view, ArrowView) and kind.rank == 1:
         return replace(view, shown=True, channel=name, colour="plain", tint="#59a8f0")
-    if (isinstance(view, SliceView) and as_colours) or (
-        isinstance(view, GlyphView) and not as_colours and kind.rank != 1
-    ):
+    if isinstance(view, GlyphView) and not as_colours and kind.rank != 1:
+        return replace(view, shown=True, channel=name, colour="plain")
+    if isinstance(view, SliceView) and as_colours:
         return replace(view, shown=True, channel=name)
     return view if isinstance(view, FrameView) and with_frame else None

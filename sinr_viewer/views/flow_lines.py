@@ -67,7 +67,7 @@ class StreamlineView(_FlowView):
             return None
         points, counts = np.concatenate(curves), np.array([len(curve) for curve in curves])
         colours, key = self._colours(field, gauge, sight, points)
-        width, middles = gap * (0.09 if dim == 2 else 0.1), counts.cumsum() - counts // 2 - 1
+        width, middles = gap * (0.1 if dim == 2 else 0.14), counts.cumsum() - counts // 2 - 1
         ahead = points[middles + 1] - points[middles]
         ahead *= 11 * width / np.linalg.norm(ahead, axis=1, keepdims=True)
         heads = Arrows(points[middles] - 0.6 * ahead, ahead, colours[middles], 1.3 * width, shaft=False)

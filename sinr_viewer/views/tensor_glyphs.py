@@ -10,7 +10,7 @@ from sinr_viewer.geometry import Array, FieldType
 from sinr_viewer.model import FieldLike
 from sinr_viewer.model.derived import DIRECTION_COLOURS
 from sinr_viewer.views.arrows import grid_spacing, world_grid
-from sinr_viewer.views.colours import SPEED, colours_of, key_of
+from sinr_viewer.views.colours import SPEED, colours_of, key_of, rgba
 from sinr_viewer.views.drawables import Key, Shell
 from sinr_viewer.views.gauge import Gauge
 from sinr_viewer.views.slices import PlaneView
@@ -29,6 +29,8 @@ class GlyphView(PlaneView):
     tip = "A symmetric tensor as an ellipsoid along its eigenvectors, and any other value as lobes. In 3D, on a plane."
     channel: str = setting("", "Which values.", among=_with_glyphs)
     density: int = setting(26, "About how many glyphs fit across the shorter side of the picture.", span=(8, 100))
+    colour: str = setting("value", "What the colours show.", among=lambda _: ("value", "plain"))
+    tint: str = "#59a8f0"
 
     @classmethod
     def suiting(cls, field: FieldLike) -> Self | None:
@@ -49,6 +51,7 @@ class GlyphView(PlaneView):
         if not len(points := self._points(field, gauge, sight, spacing)):
             return None
         values, top = sight.values(field, points, self.channel), gauge.ranges[self.channel][1]
+        key: Key | None
         if channel.type.symmetric:
             sizes, axes = np.linalg.eigh(values)
             longest = np.take_along_axis(sizes, np.abs(sizes).argmax(axis=1)[:, None], axis=1)
@@ -62,6 +65,8 @@ class GlyphView(PlaneView):
                 key_of(field, gauge, self.channel, SPEED),
             )
             colours = colours_of(values, key)
+        if self.colour == "plain":
+            colours, key = np.tile(rgba(self.tint), (len(points), 1)), None
         faces = _ball(shown)[1] + offsets.shape[1] * np.arange(len(points))[:, None, None]
         vertices = (points[:, None, :shown] + 0.48 * spacing * offsets).reshape(-1, shown)
         lit = normals.reshape(-1, 3) if shown == 3 and normals is not None else None
@@ -83,7 +88,7 @@ class GlyphView(PlaneView):
     ) -> tuple[Array, Key]:
         if field.quantities[self.channel].positive and DIRECTION_COLOURS in field.quantities:
             key = key_of(field, gauge, DIRECTION_COLOURS)
-            return 0.25 + 0.75 * colours_of(sight.values(field, points, DIRECTION_COLOURS), key), key
+            return 0.35 + 0.65 * colours_of(1.3 * sight.values(field, points, DIRECTION_COLOURS), key), key
         top, unit = gauge.ranges[self.channel][1], field.quantities[self.channel].unit
         key = Key("main eigenvalue" + f" ({unit})" * bool(unit), (-top, top), "coolwarm")
         return colours_of(longest, key), key

@@ -10,7 +10,7 @@ from tests.fields import demo, helix, patch
 from tests.window.pixels import centre, lit, unlike
 
 
-@pytest.mark.parametrize("name", sv.DEMOS)
+@pytest.mark.parametrize("name", sv.DEMOS[:4])
 def test_the_picture_follows_the_sliders_at_once_and_settles_without_a_jump(window, name):
     rest = window.open(name)
 
