@@ -27,6 +27,9 @@ def gallery() -> None:
         "streamlines": flow.with_view("streamlines", shown=True),
         "streaks": flow.with_view("background", shown=True, show="streaks (LIC)"),
         "particles": flow.with_view("particles", shown=True, count=900),
+        "vorticity": flow.with_view("background", shown=True, show="vorticity")
+        .with_view("streamlines", shown=True)
+        .coloured("#333333"),
         "optical-flow": optical.posed(rotate=-15),
     }
     for name, item in pictures.items():
@@ -34,6 +37,7 @@ def gallery() -> None:
     rivals = sv.Scene([sv.compared(sv.open_item("flow").at(2.2), "conventional networks").posed(rotate=90)])
     camera = sv.Sight([0, 0.2], 13.5, (1300, 660))
     sv.render(dataclasses.replace(rivals, camera=camera), FOLDER / "conventional.png", size=camera.pixels)
+    sv.render(sv.open_item("types").posed(mirror=True, shear=0.4), FOLDER / "types.png", size=(1300, 900))
     for number in (1, 2, 3):
         columns, panels = FIGURES[number](None)
         write_sheet(panels, [FOLDER / f"figure-{number}.png"], columns=columns, dpi=70 if number == 1 else 120)

@@ -78,7 +78,7 @@ class FitDock(Dock):
             objectName="types", editable=True, toolTip="The field type, or several: a=scalar; b=covector."
         )
         self.types.addItems(["", *TYPES, *(f"tensor:{order}" for order in ORDERS)])
-        self.types.textActivated.connect(lambda _: self._reader and self._read(self._reader))
+        self.types.textActivated.connect(lambda _: self._read(self._reader))
         self.periodic = widgets.LineEdit(tooltip="The axes along which the field repeats, such as xy.")
         self.incompressible = widgets.CheckBox(text="incompressible", tooltip="The flow has no divergence.")
         for name in ("periodic", "incompressible"):
@@ -118,8 +118,8 @@ class FitDock(Dock):
             self._files, self.layer.value = [str(path) for path in paths], None
             self._read(partial(read, self._files, array=self.array.value.strip() or None))
 
-    def _read(self, reader: Callable[..., Dataset]) -> None:
-        if self._fitting:
+    def _read(self, reader: Callable[..., Dataset] | None) -> None:
+        if self._fitting or reader is None:
             return
         self.data, self._reader, texts = None, reader, self.types.currentText().split(";")
         self.summary.setText("Reading…")

@@ -28,7 +28,8 @@ def read_nifti(path: Path, declaration: Declaration | None) -> Samples:
         raise InputError(f"{path}: holds no valid value.")
     (crop,) = ndimage.find_objects(known.view(np.uint8))
     left_out = {"outside the mask, or not finite": int(known.size - known.sum())}
-    array, known, notes = array[crop], known[crop], ()
+    array, known = array[crop], known[crop]
+    notes: tuple[str, ...] = ()
     values, count = array[known].astype(np.float64), array.shape[3]
     channels = {"value": Channel(FieldType.scalar(3) if count == 1 else Untold(3, count=count))}
     if count == 6:

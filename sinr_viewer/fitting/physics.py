@@ -41,7 +41,7 @@ def over_one_period(data: Samples, physics: Physics) -> Samples:
         return data
     unit = data.box.inverse() @ data.points
     lines, low, high, cells = lattice_of(unit), np.zeros(data.dim), np.ones(data.dim), list(data.cells)
-    for axis in np.flatnonzero(physics.periodic) if lines else ():
+    for axis in np.flatnonzero(physics.periodic).tolist() if lines else ():
         assert lines is not None
         line, repeats = lines[axis], _repeats(unit, data, axis, lines[axis])
         step = (line[-1] - line[0]) / (len(line) - 1) * (not repeats)

@@ -25,10 +25,10 @@ def draw_key(figure: Figure, key: Key, left: float, bottom: float, ink: str) -> 
     size = np.tile(figure.get_size_inches() * 72, 2)
     style = text_style(ink, 10)
     if key.colours == AXES:
-        figure.text(*np.array([left + KEY_WIDTH / 2, bottom + 30]) / size[:2], key.label, ha="center", **style)
+        figure.text((left + KEY_WIDTH / 2) / size[0], (bottom + 30) / size[1], key.label, ha="center", **style)
         for index, (axis, colour) in enumerate(zip("xyz", FRAME_COLOURS, strict=True)):
-            place = np.array([left + KEY_WIDTH / 2 + 40 * (index - 1), bottom + 12]) / size[:2]
-            figure.text(*place, f"■ {axis}", ha="center", **text_style(colour, 11))
+            x, y = (left + KEY_WIDTH / 2 + 40 * (index - 1)) / size[0], (bottom + 12) / size[1]
+            figure.text(x, y, f"■ {axis}", ha="center", **text_style(colour, 11))
         return
     if key.wheel:
         axes = figure.add_axes(tuple(np.array([left + 22, bottom + 3, 40, 40]) / size))

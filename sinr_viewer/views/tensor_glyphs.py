@@ -52,6 +52,7 @@ class GlyphView(PlaneView):
             return None
         values, top = sight.values(field, points, self.channel), gauge.ranges[self.channel][1]
         key: Key | None
+        normals = None
         if channel.type.symmetric:
             sizes, axes = np.linalg.eigh(values)
             longest = np.take_along_axis(sizes, np.abs(sizes).argmax(axis=1)[:, None], axis=1)
@@ -103,12 +104,12 @@ def _ellipsoids(matrices: Array, shown: int) -> tuple[Array, Array]:
     return _ball(shown)[0] @ matrices, normals / np.linalg.norm(normals, axis=2, keepdims=True).clip(min=1e-300)
 
 
-def _lobes(kind: FieldType, values: Array, shown: int) -> tuple[Array, None]:
+def _lobes(kind: FieldType, values: Array, shown: int) -> Array:
     """In each direction, as far as the value is positive along it."""
     directions = _ball(shown)[0]
     profile = kind.profile(values, np.pad(directions, ((0, 0), (0, kind.dim - shown))))
     gain = 1 if kind.frequency else 2 ** ((kind.rank - 1) / 2) / 1.3
-    return (profile * gain).clip(0.06, 1.3)[..., None] * directions, None
+    return (profile * gain).clip(0.06, 1.3)[..., None] * directions
 
 
 @cache
