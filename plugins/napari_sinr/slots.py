@@ -12,7 +12,7 @@ from napari_sinr.layers import Content, blank, content_of, fill
 from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Part
 from sinr_viewer.views import Arrows, Drawable, Raster, Shell, Sight
-from sinr_viewer.views.glyphs import arrow_mesh
+from sinr_viewer.views.glyphs import mesh_of
 
 _LIVE = 1 / 30  # Seconds. On a GPU that draws a part this quickly, every tick evaluates the network in full.
 _SPARE_ARROWS = 1.25  # Room in a layer for more arrows than it has now, so that drafts fit without a new upload.
@@ -39,7 +39,7 @@ class Drawing:
         lighter = drawable.lighter if isinstance(drawable, Shell | Raster) else ()
         stand_ins = tuple(cls.ready(part, sight, other, axes) for other in lighter)
         redrawn = not part.follows(sight)
-        roomy = drawable.padded(_SPARE_ARROWS) if redrawn and isinstance(drawable, Arrows) else drawable
+        roomy = drawable.padded(_SPARE_ARROWS) if redrawn and isinstance(drawable, Arrows | Shell) else drawable
         content = None if roomy is None else content_of(roomy, axes, redrawn=redrawn)
         return cls(part, sight, drawable, content, stand_ins)
 
@@ -119,12 +119,12 @@ class Slot:
 
     def _draft(self, part: Part, sight: Sight) -> None:
         drawable, before = part.draw(sight), self.held
-        if not isinstance(drawable, Arrows) or part.follows(sight) or self.layer is None:
+        same_shape = before and isinstance(drawable, Arrows | Shell) and drawable.alike(before.drawable)
+        if not same_shape or not isinstance(drawable, Arrows | Shell) or part.follows(sight) or self.layer is None:
             self.put(Drawing.ready(part, sight, drawable, self._axes))
             return
-        shell = arrow_mesh(drawable)
-        same_shape = before and isinstance(before.drawable, Arrows) and before.drawable.alike(drawable)
-        if before and same_shape and len(shell.vertices) <= len(self.layer.vertices):
+        shell = mesh_of(drawable)
+        if len(shell.vertices) <= len(self.layer.vertices):
             vertices = self._axes.to_napari @ shell.vertices
             quick.reshape(self.layer, vertices, shell.rgba(), self._viewer.dims.displayed)
             self.drawing = self.held = Drawing(part, sight, drawable, self.content)

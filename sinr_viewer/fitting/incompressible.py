@@ -1,12 +1,13 @@
 """Learning a flow as the curl of a potential."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.fitting.values import GridValues
 from sinr_viewer.model.bodies import Body, CurlBody
+from sinr_viewer.model.grids import FeatureGrid
+from sinr_viewer.model.splines import SplineGrid
 
 
 class CurlValues(GridValues):
@@ -19,12 +20,7 @@ class CurlValues(GridValues):
     def optimiser(self) -> Adam:
         return Adam(self.body, grids=0.06, layers=0.03)
 
-    def roughness(self) -> Tensor:
+    def roughness(self, grid: FeatureGrid | SplineGrid, axis: int) -> Tensor:
         """A potential's second differences are the flow's first."""
-        total, finest = self.x.new_zeros(()), len(self.grids[-1].table)
-        for grid in self.grids:
-            for axis in np.flatnonzero(np.array(grid.shape[: self.data.dim]) > 2).tolist():
-                total = total + grid.table.view(*grid.shape, -1).diff(n=2, dim=axis).abs().sum() / finest * (
-                    24 / max(grid.shape)
-                )
-        return total
+        steps = grid.table.view(*grid.shape, -1).diff(n=2, dim=axis)
+        return self.style.smoothing * 24 / max(grid.shape) * steps.abs().sum()

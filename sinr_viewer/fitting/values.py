@@ -1,5 +1,6 @@
 """Learning values at points: optical flow, measured flow, simulations and formulas."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -86,13 +87,16 @@ class ValueLesson:
             both = (roots @ roots).reshape(both.shape) / self.spread[0]
         return float(np.linalg.norm(both[0] - both[1], axis=1).mean() * self.spread[0])
 
+    def trained_body(self) -> Body:
+        return self.body
+
     def field(self) -> Field:
         data, size = self.data, len(self.centre)
         to_frame = np.zeros((size, size))
         for name, columns in channel_columns(data.channels).items():
             to_frame[columns, columns] = data.channels[name].type.rho(np.linalg.inv(data.latent.frame))
         outputs = Transform(to_frame) @ Transform(np.diag(self.spread), self.centre)
-        network = Network(snapshot(self.body), self.inputs, outputs, data.channels)
+        network = Network(snapshot(self.trained_body()), self.inputs, outputs, data.channels)
         return Field(network, data.latent, data.support, data.about, data.pictures, self.run.device)
 
 
@@ -142,7 +146,9 @@ class GridValues(ValueLesson):
         super().__init__(data, run, physics)
         self.style = _STYLES.get(data.nature, _STYLES["simulated"])
         self.size = 8192 * (1 if run.device.type == "cpu" else 8)
-        extra = data.between
+        # Users take the derivatives of scalars and vectors. Pictures have edges.
+        self.is_smooth = data.nature != "sharp" and any(channel.type.rank < 2 for channel in data.channels.values())
+        extra, self.at_nodes = data.between, False
         self.between = extra and self.normalised(extra[0], None, extra[1], np.arange(len(extra[0])))
         lines = _lattice_lines(self.x.cpu().numpy(), data)
         cells = np.array([len(at) - 1 if at else count for at, count in zip(lines, data.cells, strict=False)])
@@ -154,51 +160,62 @@ class GridValues(ValueLesson):
         self.body = self.new_body(levels, [at if _is_uneven(at) else [] for at in lines])
 
     def new_body(self, levels: list[list[float]], knots: list[list[float]]) -> Body:
-        """Scalars and vectors are smooth in space, because users take their derivatives. Pictures have edges."""
         types, dim = [channel.type for channel in self.data.channels.values()], self.data.dim
-        order = 2 if self.data.nature != "sharp" and any(kind.rank < 2 for kind in types) else 1
         numbers = sum(dim * (dim + 1) // 2 if kind.symmetric else kind.size for kind in types)
         body = self.run.new_body(
             GridBody,
             levels=levels,
             knots=[[] if wraps else along for along, wraps in zip(knots, self.physics.periodic, strict=True)],
-            order=[order] * dim + [1] * (len(knots) - dim),
+            order=[1 + self.is_smooth] * dim + [1] * (len(knots) - dim),
             periodic=self.physics.periodic,
             features=int(np.clip(4 * np.ceil(numbers / 4), 4, 16)),
             hidden=[64, 64],
             outputs=len(self.centre),
         )
+        on_nodes = (self.x[:dim].T * self.x.new_tensor(levels[-1][:dim]) + 0.5).frac().sub(0.5).abs().max() < 1e-3
+        if self.is_smooth and on_nodes and not (self.between or any(knots) or any(self.physics.periodic)):
+            # Where each value has a node of its own, linear features learn it far sooner, and splines can then
+            # be put through them.
+            linear = SplineGrid(
+                body.settings["levels"][-1], body.settings["features"], [1] * len(knots), [False] * len(knots)
+            )
+            self.at_nodes, body.grids[-1] = True, linear.to(self.run.device)
+            body.levels[-1] = linear
         self.grids: Sequence[FeatureGrid | SplineGrid] = body.grids
         return body
 
     def optimiser(self) -> Adam:
-        return Adam(self.body, grids=0.02, layers=0.005)
+        """A spline shares a node's value among its neighbours, so each has further to go."""
+        return Adam(
+            self.body, grids=0.02 * (self.data.dim if self.is_smooth and not self.at_nodes else 1), layers=0.005
+        )
 
     def loss(self, on_all: bool) -> Tensor:
-        x, y = self.batch(self.size, on_all)
+        parts = [self.batch(self.size, on_all)]
         if on_all and self.between:  # They are made from the withheld values too, so they wait for those.
-            x, y = (
-                torch.cat(pair, dim=1) for pair in zip((x, y), self.picked(*self.between, self.size // 3), strict=True)
-            )
+            parts.append(self.picked(*self.between, self.size // 3))
+        x, y = (torch.cat(each, dim=1) for each in zip(*parts, strict=True))
         squares = (self.predict(x) - y).square().sum(0)
         misfit = ((squares + 1e-8).sqrt() + self.style.squared * squares).mean()
-        return misfit + self.style.smoothing * self.roughness() + self.ripple()
+        # The penalties cost as much as the data does, so a smooth body has one axis of them at each step.
+        axes = [self.run.steps_done % self.data.dim] if self.is_smooth else range(self.data.dim)
+        penalty = sum(self.roughness(grid, axis) for grid in self.grids for axis in axes)
+        return misfit + penalty * (self.data.dim / len(axes) / len(self.grids[-1].table))
 
-    def roughness(self) -> Tensor:
-        """The differences between neighbouring features. It decides what the gaps between the data hold."""
-        total, finest = self.x.new_zeros(()), len(self.grids[-1].table)
-        for grid in self.grids:
-            nodes = grid.table.view(*grid.shape, -1)
-            for axis in range(self.data.dim):
-                total = total + nodes.diff(dim=axis).abs().sum() / finest
-        return total
+    def roughness(self, grid: FeatureGrid | SplineGrid, axis: int) -> Tensor:
+        """The steps between neighbouring features decide what the gaps in the data hold. Their ripple is what
+        the data does not see and a derivative would."""
+        steps = grid.table.view(*grid.shape, -1).diff(dim=axis)
+        total = self.style.smoothing * steps.abs().sum()
+        return total + _RIPPLE * steps.diff(n=2, dim=axis).abs().sum() if self.is_smooth else total
 
-    def ripple(self) -> Tensor | float:
-        """Wiggles from node to node, which the data does not see and a derivative would. One axis at each step."""
-        axis, finest = self.run.steps_done % self.data.dim, len(self.grids[-1].table)
-        smooth = (grid for grid in self.grids if isinstance(grid, SplineGrid) and grid.axes[axis][1] > 1)
-        wiggles = (grid.table.view(*grid.shape, -1).diff(n=3, dim=axis).abs().sum() for grid in smooth)
-        return _RIPPLE * self.data.dim / finest * sum(wiggles)
+    def trained_body(self) -> Body:
+        body = copy.deepcopy(self.body)
+        if self.at_nodes:
+            assert isinstance(body, GridBody)
+            assert isinstance(body.grids[-1], SplineGrid)
+            body.grids[-1] = body.levels[-1] = body.grids[-1].made_quadratic(self.data.dim)
+        return body
 
 
 def _lattice_lines(x: Array, data: Samples) -> list[list[float]]:

@@ -41,6 +41,19 @@ class SplineGrid(nn.Module):
         rows, places = self._cells_of(x)
         return [self._blended(rows, places, axis) * self.axes[axis][0] for axis in range(dim)]
 
+    def made_quadratic(self, dim: int) -> "SplineGrid":
+        """Of a linear grid that does not wrap: one with the same features at the nodes, smooth along `dim` axes."""
+        cells, values = [count for count, _, _ in self.axes], self.table.detach().view(*self.shape, -1)
+        for axis, count in enumerate(cells[:dim]):
+            rows = (np.eye(count + 3) + 6 * np.eye(count + 3, k=1) + np.eye(count + 3, k=2)) / 8
+            rows[-2:] = np.diff(np.eye(count + 3), 2 + (count > 1), axis=0)[[0, -1]]  # No bend of its own at the ends.
+            values = (values.movedim(axis, -1) @ values.new_tensor(np.linalg.inv(rows)[:, :-2].T)).movedim(-1, axis)
+        smooth = SplineGrid(
+            cells, values.shape[-1], [1 + (axis < dim) for axis in range(len(cells))], [False] * len(cells)
+        )
+        smooth.table = nn.Parameter(values.reshape(smooth.table.shape))
+        return smooth
+
     def _cells_of(self, x: Tensor) -> tuple[Tensor, list[Tensor]]:
         """(N, taps) rows of the table, and the place in the cell along each axis."""
         rows, places = torch.zeros(1, 1, dtype=torch.int32, device=x.device), []

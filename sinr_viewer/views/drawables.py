@@ -26,6 +26,7 @@ class Shell:
     """A triangle mesh with a colour for each vertex. In 3D it is lit, and smoothly if it has `normals`.
 
     With no `colours`, it is coloured by its normals. `lighter` meshes can stand in for it while it moves.
+    If it is a set of like glyphs, `each` is the number of vertices in one.
     """
 
     vertices: Array
@@ -34,6 +35,21 @@ class Shell:
     colours: Array | None
     key: Key | None = None
     lighter: tuple[Shell, ...] = ()
+    each: int = 0
+
+    def alike(self, other: object) -> bool:
+        return isinstance(other, Shell) and self.each == other.each != 0
+
+    def padded(self, factor: float) -> Shell:
+        """These and more glyphs, which have no size."""
+        count = len(self.vertices) // (self.each or len(self.vertices) + 1)
+        if not (more := int(count * (factor - 1))):
+            return self
+        vertices, colours = (
+            np.pad(rows, ((0, more * self.each), (0, 0)), "edge") for rows in (self.vertices, self.rgba())
+        )
+        faces = np.r_[self.faces, self.faces[: len(self.faces) // count * more] + len(self.vertices)]
+        return replace(self, vertices=vertices, faces=faces, colours=colours)
 
     def rgba(self, g: Transform | None = None) -> Array:
         """The colours, as they would be after g."""
@@ -81,8 +97,8 @@ class Arrows:
     sides: int = 5
     shaft: bool = True
 
-    def alike(self, other: Arrows) -> bool:
-        return self.rim == other.rim and self.sides == other.sides
+    def alike(self, other: object) -> bool:
+        return isinstance(other, Arrows) and (self.rim, self.sides) == (other.rim, other.sides)
 
     def padded(self, factor: float) -> Arrows:
         """These and more arrows, which have no length."""

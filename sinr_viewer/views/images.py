@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from sinr_viewer.extract import Lattice
-from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.geometry import Array, FieldType, Transform
 from sinr_viewer.model import FieldLike
 from sinr_viewer.model.derived import DIRECTION_COLOURS
 from sinr_viewer.views.colours import FLOW, key_of, painted
@@ -113,7 +113,7 @@ class BackgroundView(View):
         def paint(g: Transform) -> Array:
             return painted(kind.apply(g.matrix, values), covered, (height, width), key)
 
-        return Raster(paint(Transform.identity(2)), box, key, paint)
+        return Raster(paint(Transform.identity(2)), box, key, None if kind == FieldType(2) else paint)
 
 
 def _streaked(field: FieldLike, gauge: Gauge, sight: Sight, box: Transform) -> Raster:

@@ -61,7 +61,7 @@ class GlyphView(PlaneView):
             offsets, normals = _ellipsoids(axes * radii[:, None] @ axes.mT, shown)
             colours, key = self._tensor_colours(field, gauge, sight, points, longest[:, 0])
         else:
-            (offsets, normals), key = (
+            offsets, key = (
                 _lobes(channel.type, values / top, shown),
                 key_of(field, gauge, self.channel, SPEED),
             )
@@ -71,7 +71,9 @@ class GlyphView(PlaneView):
         faces = _ball(shown)[1] + offsets.shape[1] * np.arange(len(points))[:, None, None]
         vertices = (points[:, None, :shown] + 0.48 * spacing * offsets).reshape(-1, shown)
         lit = normals.reshape(-1, 3) if shown == 3 and normals is not None else None
-        return Shell(vertices, faces.reshape(-1, 3), lit, colours.repeat(offsets.shape[1], axis=0), key)
+        return Shell(
+            vertices, faces.reshape(-1, 3), lit, colours.repeat(offsets.shape[1], axis=0), key, each=offsets.shape[1]
+        )
 
     def _points(self, field: FieldLike, gauge: Gauge, sight: Sight, spacing: float) -> Array:
         if field.latent.dim == 2:
