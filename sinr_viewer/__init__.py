@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "InputError": "errors",
+    "NoMatch": "errors",
     "FieldType": "geometry",
     "Latent": "geometry",
     "Transform": "geometry",
@@ -24,6 +25,8 @@ _HOMES = {
     "errors_against": "measure",
     "fit": "fitting",
     "train_conventional": "fitting.conventional",
+    "align": "alignment",
+    "match": "alignment",
     "Sight": "views",
     "Group": "scene.groups",
     "Item": "scene",

@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """Bad input. The message names the file or the argument, and the cause."""
+
+
+class NoMatch(InputError):
+    """A scan that is not of this shape, or that does not tell where it is."""

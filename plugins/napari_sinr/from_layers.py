@@ -20,13 +20,19 @@ from sinr_viewer.model import About
 FITTABLE = (layers.Surface, layers.Points, layers.Vectors, layers.Image, layers.Labels)
 
 
+def placement_of(layer: Any) -> Transform:
+    """From a layer's data to the field's coordinates."""
+    dim = layer.ndim
+    origin, *tips = np.array([layer.data_to_world(corner) for corner in np.eye(dim + 1, dim, -1)])
+    from_napari = Transform(np.diag([1, 1] if dim == 2 else [1, -1, 1]) @ np.eye(dim)[::-1])
+    return from_napari @ Transform(np.subtract(tips, origin).T, origin)
+
+
 def read_layer(layer: Any) -> Dataset:
     name, dim = layer.name, layer.ndim
     if dim not in (2, 3):
         raise InputError(f"{name}: has {dim} dimensions, and only layers with 2 or 3 can be fitted.")
-    origin, *tips = np.array([layer.data_to_world(corner) for corner in np.eye(dim + 1, dim, -1)])
-    from_napari = Transform(np.diag([1, 1] if dim == 2 else [1, -1, 1]) @ np.eye(dim)[::-1])
-    placed = from_napari @ Transform(np.subtract(tips, origin).T, origin)
+    placed = placement_of(layer)
     if isinstance(layer, layers.Image | layers.Labels):
         data = _read_raster(layer, placed @ Transform(np.eye(dim)[::-1]))
     elif isinstance(layer, layers.Vectors):

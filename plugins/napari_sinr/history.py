@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING
 from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtWidgets import QApplication
 
-from sinr_viewer.scene import Scene
+from sinr_viewer.scene import Item, Scene
 
 if TYPE_CHECKING:
     from napari_sinr.stage import Stage
+
+
+def _network(item: Item) -> object:
+    return getattr(item.field, "network", item.field)
 
 
 class History(QObject):
@@ -53,7 +57,9 @@ class History(QObject):
         if before is None or now is None or before.items == now.items:
             return
         same_count = len(before.items) == len(now.items)
-        if same_count and any(old.field is not new.field for old, new in zip(before.items, now.items, strict=True)):
+        if same_count and any(
+            _network(old) is not _network(new) for old, new in zip(before.items, now.items, strict=True)
+        ):
             self._forget()  # A fit has newer weights, and those must not be undone.
             return
         if not (same_count and self._gesture.isActive()):

@@ -22,7 +22,7 @@ from sinr_viewer.fitting.conventional import train_conventional, weights_of
 from sinr_viewer.measure import error_by_angle
 from sinr_viewer.model import FieldLike
 from sinr_viewer.scene import Item
-from sinr_viewer.scene.actions import ACTIONS, BOTH, PASSIVE, POINTS, VECTORS
+from sinr_viewer.scene.actions import ACTIONS, BOTH, ENCODED, PASSIVE, POINTS, VECTORS
 from sinr_viewer.scene.comparison import CONVENTIONAL, beside
 from sinr_viewer.scene.proof import live_errors, marked_values
 
@@ -34,6 +34,7 @@ _MEANINGS = {
     POINTS: "f(g⁻¹x): the points move, but the vectors keep their directions.",
     VECTORS: "ρ(g) f(x): the vectors turn, but each stays where it was.",
     PASSIVE: "The field stays, and the sliders move only the frame. The vectors' coefficients in it change.",
+    ENCODED: "The sliders move only the cloud. The encoder reads z from it, and the field follows.",
 }
 
 

@@ -29,6 +29,9 @@ contributions:
     - id: sinr-viewer.types
       title: Open the field types, side by side
       python_name: napari_sinr.opening:types
+    - id: sinr-viewer.family
+      title: Open a family of shapes
+      python_name: napari_sinr.opening:family
   widgets:
     - command: sinr-viewer.steer
       display_name: Steer
@@ -60,3 +63,6 @@ contributions:
     - key: types
       display_name: types
       command: sinr-viewer.types
+    - key: family
+      display_name: family
+      command: sinr-viewer.family

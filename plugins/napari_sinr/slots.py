@@ -140,6 +140,7 @@ def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:
         part.field.about.name,
         part.field.latent.to_world,
     )
+    same_field = same_field and old.field.latent.scalars.tolist() == part.field.latent.scalars.tolist()
     if old.time != part.time or not (part.field.steerable and same_field and part.view.resembles(old.view)):
         return []
     if not part.view.shears(part.field) and not (part.pose.keeps_angles and old.pose.keeps_angles):

@@ -9,6 +9,7 @@ from magicgui import widgets
 from qtpy.QtCore import QEvent
 from qtpy.QtWidgets import QFileDialog, QMainWindow, QWidget
 
+from napari_sinr.blend_panel import BlendPanel
 from napari_sinr.compare_panel import ComparePanel
 from napari_sinr.controls import Dock, button, form, label, row, section
 from napari_sinr.figure_panel import FigurePanel
@@ -18,6 +19,7 @@ from napari_sinr.pose_panel import PosePanel
 from napari_sinr.readouts import CursorReadout, KeyReadout, LatentReadout, SpeedReadout
 from napari_sinr.save_panel import SavePanel
 from napari_sinr.scene_panel import ScenePanel
+from napari_sinr.snap_panel import SnapPanel
 from napari_sinr.stage import stage_of
 from napari_sinr.view_panel import ViewPanel
 from sinr_viewer.model import DEMOS, Field, FieldLike
@@ -54,10 +56,12 @@ class SteerDock(Dock):
             ScenePanel(stage),
             GroupPanel(stage),
             PosePanel(stage),
+            BlendPanel(stage),
             LatentReadout(stage),
             KeyReadout(stage),
             section("Views", ViewPanel(stage), expanded=True),
             section("Truth, error and channels", ComparePanel(stage), expanded=False),
+            section("Snap onto a scan", SnapPanel(stage), expanded=False),
             section("Pictures and films", FigurePanel(stage), expanded=True),
             section("Files", SavePanel(stage), expanded=True),
             self._credit,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from sinr_viewer.cli import check, export, fit, paper, render, view
+from sinr_viewer.cli import align, check, export, fit, paper, render, view
 from sinr_viewer.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "export": export.export,
     "render": render.render,
     "check": check.check,
+    "align": align.align,
     "paper": paper.paper,
 }
 for _name, _command in _COMMANDS.items():

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from sinr_viewer.cli.options import (
     ArrayName,
+    Blend,
     Device,
     Mirror,
     Move,
@@ -41,6 +42,7 @@ def check(
     stretch: Stretch = "",
     shear: Shear = "",
     time: Time = None,
+    blend: Blend = "",
     device: Device = None,
 ) -> None:
     """Print the errors that the fit stored, the equivariance error, and the errors against data."""
@@ -50,7 +52,7 @@ def check(
 
     if more and not against:
         raise InputError(f"{more[0]}: data to check against goes after --against.")
-    item, truth = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time).item, None
+    item, truth = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend).item, None
     if against:
         truth = data.read([*against, *(more or [])], array=array, types=parse_types(types or []), time_step=time_step)
     elif download:

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from sinr_viewer.cli.options import (
+    Blend,
     Device,
     Mirror,
     Move,
@@ -41,12 +42,13 @@ def export(
     stretch: Stretch = "",
     shear: Shear = "",
     time: Time = None,
+    blend: Blend = "",
     device: Device = None,
 ) -> None:
     """Write a mesh (.ply .obj .stl .glb), a grid (.vti .vtk .nii.gz .npy .flo .csv .zarr), or values at points."""
     from sinr_viewer.output import exports
 
-    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time)
+    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
     print(
         exports.export(
             scene,

@@ -24,6 +24,8 @@ def fit(
     periodic: Annotated[bool, Option("--periodic", help="The field repeats along every axis.")] = False,
     periodic_along: Annotated[str, Option(metavar="AXES", help="It repeats along these axes only, such as xz.")] = "",
     incompressible: Annotated[bool, Option("--incompressible", help="The flow has no divergence.")] = False,
+    family: Annotated[bool, Option("--family", help="Each file is one member of a family.")] = False,
+    encoder: Annotated[bool, Option("--encoder", help="Also train an encoder, which reads z from a cloud.")] = False,
     time_step: TimeStep = None,
     device: Device = None,
 ) -> None:
@@ -35,8 +37,9 @@ def fit(
     from sinr_viewer import data, fitting, measure
     from sinr_viewer.data.declaring import parse_types
 
-    dataset = data.read(files, array=array, types=parse_types(types or []), time_step=time_step)
-    print(dataset.summary(), flush=True)
+    sources = [[file] for file in files] if family else [files]
+    parts = [data.read(each, array=array, types=parse_types(types or []), time_step=time_step) for each in sources]
+    print(*(part.summary() for part in parts), sep="\n", flush=True)
     bars: list[tqdm] = []
 
     def show(progress: fitting.Progress) -> None:
@@ -47,7 +50,9 @@ def fit(
 
     with _stop_on_interrupt() as stop:
         field = fitting.fit(
-            dataset,
+            parts if family else parts[0],
+            family=family,
+            encoder=encoder,
             seconds=seconds,
             steps=steps,
             seed=seed,

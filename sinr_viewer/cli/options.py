@@ -28,6 +28,7 @@ TypeNames = Annotated[
     list[str] | None,
     Option("--type", metavar="[NAME=]TYPE", help="An array's field type, such as pseudo-vector or tensor:voigt."),
 ]
+Blend = Annotated[str, Option(metavar="A,B,…", help="A weight for each member of a family, or one member's name.")]
 Time = Annotated[float | None, Option(help="The time, for a field that changes. By default its first.")]
 ArrayName = Annotated[str | None, Option(help="Which array or column to read, where a file has a choice.")]
 TimeStep = Annotated[float | None, Option(help="The time between the files of a series. By default 1.")]
@@ -53,11 +54,14 @@ def pose_of(rotate: str, scale: float, move: str, mirror: bool, stretch: str, sh
     )
 
 
-def posed(source: str, device: str | None, pose: Pose, time: float | None) -> Scene:
+def posed(source: str, device: str | None, pose: Pose, time: float | None, blend: str = "") -> Scene:
     """A scene is posed as a whole, about the origin of its selected field."""
     from sinr_viewer.scene import open_scene
 
     scene = open_scene(source, device)
+    if blend:
+        weights = blend if blend in getattr(scene.item.field, "members", ()) else numbers(blend, "--blend")
+        scene = scene.with_item(scene.item.blended(weights))
     g = pose.transform(scene.item.steered)
     if g == g.identity(g.dim) and time is None:
         return scene

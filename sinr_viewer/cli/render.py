@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from sinr_viewer.cli.options import (
+    Blend,
     Device,
     Mirror,
     Move,
@@ -50,6 +51,7 @@ def render(
     stretch: Stretch = "",
     shear: Shear = "",
     time: Time = None,
+    blend: Blend = "",
     device: Device = None,
 ) -> None:
     """Write a picture (.png .svg .pdf) or a film (.mp4 .gif). It needs no display."""
@@ -63,7 +65,7 @@ def render(
     options: dict[str, Any] = {"background": background} | ({"size": _size(size)} if size else {})
     motion = _motion(turntable, sweep, key or [])
     output = writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES * (motion is None))
-    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time)
+    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
     scene = replace(scene, items=[_with_views(item, show or [], hide or []) for item in scene.items])
     if output.suffix.lower() in pictures.PICTURE_SUFFIXES:
         print(pictures.render(scene, output, **options))

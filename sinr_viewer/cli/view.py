@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from sinr_viewer.cli.options import Device, Mirror, Move, Rotate, Scale, Shear, Stretch, Time, pose_of, posed
+from sinr_viewer.cli.options import Blend, Device, Mirror, Move, Rotate, Scale, Shear, Stretch, Time, pose_of, posed
 
 
 def view(
@@ -16,6 +16,7 @@ def view(
     stretch: Stretch = "",
     shear: Shear = "",
     time: Time = None,
+    blend: Blend = "",
     device: Device = None,
 ) -> None:
     """Open the explorer in napari."""
@@ -23,5 +24,5 @@ def view(
 
     with window.starting_up():
         pose = pose_of(rotate, scale, move, mirror, stretch, shear)
-        window.view(*(posed(source, device, pose, time) for source in sources or ["bunny"]), wait=False)
+        window.view(*(posed(source, device, pose, time, blend) for source in sources or ["bunny"]), wait=False)
     window.run()

@@ -16,6 +16,7 @@ CREDITS = {
     "dimetrodon": "Middlebury flow benchmark (Baker, Scharstein, Lewis, Roth, Black and Szeliski, 2011).",
     "motorcycle": "Middlebury 2014 stereo data (Scharstein and others, 2014), as scikit-image ships it.",
     "types": "The rule for each type, with A the matrix of g.",
+    "family": "Three shapes in one network. The sliders on s blend them.",
 }
 
 
@@ -28,6 +29,8 @@ def paper_flow(points: Array, time: Array | float) -> Array:
 
 def demo_data(demo: str, *, download: bool = False) -> Dataset:
     """What a demo was fitted to. Files that are not at hand are fetched only if `download` is set."""
+    if demo == "family":
+        raise InputError("The family demo has three sets of data, so there is no one truth to compare it with.")
     data = (
         _from_files(demo, download)
         if demo in ORIGINALS

@@ -10,6 +10,8 @@ import torch
 
 from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
 from sinr_viewer.errors import InputError
+from sinr_viewer.fitting.encoders import with_encoder
+from sinr_viewer.fitting.families import FamilyShapes, FamilyValues, named_members
 from sinr_viewer.fitting.incompressible import CurlValues
 from sinr_viewer.fitting.physics import Physics, over_one_period
 from sinr_viewer.fitting.shapes import GridShape, PaperShape
@@ -37,6 +39,8 @@ def fit(
     recipe: str | None = None,
     periodic: bool | str = False,
     incompressible: bool = False,
+    family: bool = False,
+    encoder: bool = False,
     watch: Callable[[Progress], None] = lambda progress: None,
     stop: threading.Event | None = None,
     **reading: Any,
@@ -46,35 +50,88 @@ def fit(
     The budget is 30 seconds unless `seconds` or `steps` is given. `steps` with a `seed` is reproducible.
     A `periodic` field repeats along all axes, or along those named, as in "xy". An `incompressible` flow has
     no divergence. `watch` gets a `Progress` twice a second. Once `stop` is set, the best field so far is
-    returned.
+    returned. With `family`, the source is a list of members. An `encoder` is trained after the budget.
     """
     recipe = (recipe or "default").lower()
     if recipe not in RECIPES:
         raise InputError(f"There is no recipe '{recipe}'. The recipes are: {', '.join(RECIPES)}.")
     run = Run(seconds, steps, seed, choose_device(device), watch, stop or threading.Event())
-    data = read(source, values, **reading)
+    if family:
+        if (
+            not isinstance(source, list | tuple)
+            or values is not None
+            or periodic
+            or incompressible
+            or recipe not in RECIPES[:2]
+        ):
+            raise InputError("A family is a list of members, fitted with grids and with no built-in law.")
+        field = _fit_family(named_members([read(member, **reading) for member in source]), run, encoder)
+    else:
+        field = _fit_one(read(source, values, **reading), run, recipe, periodic, incompressible, encoder)
+    if encoder and not run.stopped:
+        field = with_encoder(field, seed=seed, stop=run.stop)
+    return field
+
+
+def _require_shape(data: Dataset, encoder: bool) -> None:
+    if encoder and isinstance(data, Samples):
+        raise InputError(f"{data.about.name}: an encoder reads clouds of points, so it is only for shapes.")
+
+
+def _fit_family(members: dict[str, Dataset], run: Run, encoder: bool) -> Field:
+    _require_shape(first := next(iter(members.values())), encoder)
+    lesson: FamilyValues | FamilyShapes
+    if isinstance(first, Samples):
+        run.train(
+            lesson := FamilyValues(members, run, Physics.of(first, False, False)), until=_BEFORE_SCORING, on_all=False
+        )
+        field, held = lesson.field(), {name: lesson.withheld_of(name) for name in members}
+        scores = {
+            name: value_errors(field.member(name), part, held[name])
+            for name, part in lesson.parts.items()
+            if len(held[name])
+        }
+        if not run.stopped:
+            run.train(lesson, pace=0.6)
+    else:
+        run.train(lesson := FamilyShapes(members, run))
+        scores = {}
+    field = lesson.field()
+    final = {name: errors_against(field.member(name), part) for name, part in members.items()}
+    flat = [
+        {f"{name}, {what}": one for name, errors in each.items() for what, one in errors.items()}
+        for each in (scores, final)
+    ]
+    return _recorded(
+        field, run, data=f"family of {first.kind}", final=flat[1], **{"withheld": flat[0]} if scores else {}
+    )
+
+
+def _recorded(field: Field, run: Run, **more: Any) -> Field:
+    record = {
+        "recipe": field.network.body.kind,
+        "seed": int(run.seed),
+        "steps": run.steps_done,
+        "seconds": round(run.elapsed, 1),
+        "device": run.device.type,
+        "stopped": run.stopped,
+    }
+    return dataclasses.replace(field, about=dataclasses.replace(field.about, fit=record | more))
+
+
+def _fit_one(data: Dataset, run: Run, recipe: str, periodic: bool | str, incompressible: bool, encoder: bool) -> Field:
+    _require_shape(data, encoder)
     if (physics := Physics.of(data, periodic, incompressible)) and recipe == "paper":
         raise InputError("The recipe 'paper' is a plain MLP, which cannot be periodic or incompressible.")
     if isinstance(data, Samples):
         field, withheld = _fit_values(over_one_period(data, physics), run, recipe, physics)
     else:
         field, withheld = _fit_shape(data, run, recipe)
-    record = {
-        "recipe": field.network.body.kind,
-        "data": data.kind,
-        "seed": int(seed),
-        "periods": {
-            axis: side for axis, side, on in zip("xyz", field.box.sides.tolist(), physics.periodic, strict=False) if on
-        },
-        "incompressible": physics.incompressible,
-        "steps": run.steps_done,
-        "seconds": round(run.elapsed, 1),
-        "device": run.device.type,
-        "stopped": run.stopped,
-        "withheld": withheld,
-        "final": errors_against(field, data),
+    periods = {
+        axis: side for axis, side, on in zip("xyz", field.box.sides.tolist(), physics.periodic, strict=False) if on
     }
-    return dataclasses.replace(field, about=dataclasses.replace(field.about, fit=record))
+    errors = {"withheld": withheld, "final": errors_against(field, data)}
+    return _recorded(field, run, data=data.kind, periods=periods, incompressible=physics.incompressible, **errors)
 
 
 def _fit_shape(data: Dataset, run: Run, recipe: str) -> tuple[Field, Errors]:

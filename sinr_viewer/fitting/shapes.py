@@ -24,7 +24,7 @@ OCCUPANCY = Channel(FieldType.scalar(3), probability=True)
 NORMAL = Channel(FieldType.normal(3))
 
 
-class _ShapeLesson:
+class ShapeLesson:
     """Works in box coordinates: the padded box has a corner at 0, and a longest side of 1."""
 
     body: Body
@@ -85,7 +85,7 @@ class _ShapeLesson:
         return mask.view(*cells.tolist())
 
 
-class GridShape(_ShapeLesson):
+class GridShape(ShapeLesson):
     """Occupancy, signed distance and normals, from a coarse grid and from a fine one that hugs the surface."""
 
     def __init__(self, shape: Mesh | Cloud, run: Run) -> None:
@@ -98,7 +98,7 @@ class GridShape(_ShapeLesson):
         self.cell, self.fine = 1 / resolution, self.cells(resolution)
         levels = [self.cells(min(resolution / 3.5, _COARSE_CELLS)), self.fine]
         self.near = self.touched(self.fine, 0.25 * self.cell)
-        masks = {1: _nodes_of(self.near)}
+        masks = {1: nodes_of(self.near)}
         self.body = run.new_body(GridBody, levels=levels, features=4, hidden=[32] * 2, outputs=5, masks=masks)
         self.batch = _BATCH * (1 if run.device.type == "cpu" else 8)
 
@@ -148,7 +148,7 @@ class GridShape(_ShapeLesson):
         return Field(network, self.latent, self.support, self.shape.about, device=self.run.device)
 
 
-class PaperShape(_ShapeLesson):
+class PaperShape(ShapeLesson):
     """The paper's method: a plain MLP tells surface points from points of the cube, and gives the normals."""
 
     def __init__(self, shape: Mesh | Cloud, run: Run) -> None:
@@ -184,7 +184,7 @@ class PaperShape(_ShapeLesson):
         return Field(network, self.latent, self.support, self.shape.about, device=self.run.device)
 
 
-def _nodes_of(cells: Tensor) -> Tensor:
+def nodes_of(cells: Tensor) -> Tensor:
     """The corners of the marked cells."""
     for axis in range(3):
         edge = torch.zeros_like(cells.narrow(axis, 0, 1))

@@ -36,7 +36,7 @@ class ValueLesson:
         self.unit = next(iter(data.channels.values())).unit
         order = np.random.default_rng(run.seed).permutation(len(data.points))
         self.held = int(np.clip(len(order) * _WITHHELD_SHARE, 1, _MOST_WITHHELD))
-        self.withheld = order[: self.held]
+        self.order, self.withheld = order, order[: self.held]
         self.inputs = self.input_map()
         self.centre, self.spread = _normalisation(data, order[:200_000])
         self.x, self.y = self.normalised(data.points, data.times, data.values, order)
@@ -140,7 +140,9 @@ _STYLES = {
 
 
 class GridValues(ValueLesson):
-    """Feature grids, each half as fine as the last, and a small MLP."""
+    """Feature grids, each half as fine as the last, and a small MLP, which has `sets` of outputs."""
+
+    sets = 1
 
     def __init__(self, data: Samples, run: Run, physics: Physics) -> None:
         super().__init__(data, run, physics)
@@ -168,9 +170,9 @@ class GridValues(ValueLesson):
             knots=[[] if wraps else along for along, wraps in zip(knots, self.physics.periodic, strict=True)],
             order=[1 + self.is_smooth] * dim + [1] * (len(knots) - dim),
             periodic=self.physics.periodic,
-            features=int(np.clip(4 * np.ceil(numbers / 4), 4, 16)),
+            features=int(np.clip(4 * np.ceil(self.sets * numbers / 4), 4, 16)),
             hidden=[64, 64],
-            outputs=len(self.centre),
+            outputs=self.sets * len(self.centre),
         )
         on_nodes = (self.x[:dim].T * self.x.new_tensor(levels[-1][:dim]) + 0.5).frac().sub(0.5).abs().max() < 1e-3
         if self.is_smooth and on_nodes and not (self.between or any(knots) or any(self.physics.periodic)):

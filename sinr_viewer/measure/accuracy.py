@@ -135,4 +135,12 @@ def describe_fit(record: Mapping[str, Any]) -> str:
     notes += [
         f"It repeats along {axis} with a period of {side:.8g}." for axis, side in record.get("periods", {}).items()
     ]
+    encoder = record.get("encoder", {})
+    parts += [
+        f"The encoder finds the frame of {name} to {angle:.2g}°." for name, angle in encoder.get("degrees", {}).items()
+    ]
+    parts += [
+        f"{name} is symmetric, so no frame can follow a cloud of it. Align searches instead."
+        for name in encoder.get("symmetric", [])
+    ]
     return "\n".join([*notes, *parts])

@@ -33,7 +33,7 @@ def evaluate(
     origin, shift = (_precise(vector[:, None], home) for vector in (latent.origin, network.inputs.translation))
     from_space = _precise(network.inputs.matrix[:, :dim] @ np.linalg.inv(latent.frame), home)
     from_time = _precise(network.inputs.matrix[:, dim:], home)
-    reader = _reader(network, body, latent.frame, names, home)
+    reader = _reader(network, body, latent, names, home)
     columns = channel_columns({name: network.channels[name] for name in names})
     results = {name: points.new_empty(len(points), network.channels[name].type.size, device=home) for name in names}
     source, width = points.to(home), max(body.head.in_features, 32)
@@ -65,19 +65,22 @@ def evaluate(
 
 
 def _reader(
-    network: Network, body: Body, frame: Array, names: Sequence[str], home: torch.device
+    network: Network, body: Body, latent: Latent, names: Sequence[str], home: torch.device
 ) -> Callable[[Tensor], Tensor]:
     """From (N, width) features to the (C, N) values of the named channels. The other channels are not computed."""
     spans = [network.columns[name] for name in names]
     # Each channel has its own block of `outputs`, and ρ keeps to that block.
     blocks = [
-        _in_world(network.channels[name], frame, network.output_rows[span])
+        _in_world(network.channels[name], latent.frame, network.output_rows[span])
         for name, span in zip(names, spans, strict=True)
     ]
     whole, rows = np.concatenate(blocks), [row for span in spans for row in range(span.start, span.stop)]
     matrix, offset = _precise(whole[:, rows], home), _precise(whole[:, -1:], home)
     picked = slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows
-    weight, bias = body.head.weight[picked], body.head.bias[picked, None]
+    head: list[Tensor] = [body.head.weight, body.head.bias[:, None]]
+    if count := len(latent.scalars):
+        head = [torch.tensordot(part.new_tensor(latent.scalars), part.unflatten(0, (count, -1)), 1) for part in head]
+    weight, bias = (part[picked] for part in head)
     return lambda features: torch.addmm(offset, matrix, torch.addmm(bias, weight, features.T).to(home).double())
 
 
@@ -93,6 +96,7 @@ def _finished(values: Tensor, channel: Channel, frame: Array) -> Tensor:
         return values.new_tensor(channel.type.rho(frame)) @ ((root[:, :, None] * root).sum(1) + floor).flatten(0, 1)
     if channel.type.normalised:
         return values * values.square().sum(0).clamp(min=1e-300).rsqrt()
+    values = 4 * (1 - values.square()) if channel.band else values
     return values.sigmoid() if channel.probability else values
 
 

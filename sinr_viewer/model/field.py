@@ -16,8 +16,10 @@ from torch import Tensor
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Latent, Transform
+from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.model.derived import Quantity, derive, quantities_of
 from sinr_viewer.model.devices import choose_device
+from sinr_viewer.model.encoder import Encoder, require_surface, thinned
 from sinr_viewer.model.evaluator import evaluate
 from sinr_viewer.model.network import Channel, Network
 from sinr_viewer.model.support import Support
@@ -45,7 +47,10 @@ class Picture:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Field:
-    """f(x; z). `g @ field` has the latent g·z and the same network, so the whole field follows g exactly."""
+    """f(x; z). `g @ field` has the latent g·z and the same network, so the whole field follows g exactly.
+
+    A family has `members`: the latents that put each on its own data.
+    """
 
     network: Network
     latent: Latent
@@ -53,6 +58,8 @@ class Field:
     about: About = About()
     pictures: tuple[Picture, ...] = ()
     device: torch.device = dataclasses.field(default_factory=choose_device)
+    members: Mapping[str, Latent] = dataclasses.field(default_factory=dict)
+    encoder: Encoder | None = None
 
     steerable = True
 
@@ -117,6 +124,42 @@ class Field:
     def covers(self, points: ArrayLike | Tensor) -> Array:
         """(N,) booleans: which of the (N, d) points lie in the support."""
         return self.support.covers(self._points(points).detach().cpu().numpy(), self.latent)
+
+    def member(self, name: str) -> Field:
+        """One of a family, where its data was."""
+        if name not in self.members:
+            raise InputError(
+                f"{self.about.name} has no member '{name}'. Its members are: {', '.join(self.members) or 'none'}."
+            )
+        return dataclasses.replace(self, latent=self.members[name])
+
+    def blend(self, weights: ArrayLike) -> Field:
+        """A family with other scalars s, in the same pose: a weight for each member. They are made to sum to 1."""
+        shares = frozen(weights, "A blend's weights")
+        if shares.shape != (len(self.members),) or (shares < 0).any() or not shares.any():
+            raise InputError(
+                f"{self.about.name} has {len(self.members)} members. "
+                "A blend needs a weight for each: none negative, and not all 0."
+            )
+        return dataclasses.replace(self, latent=Latent(self.latent.frame, self.latent.origin, shares / shares.sum()))
+
+    def encode(self, cloud: ArrayLike | Tensor) -> Field:
+        """The field with the z that its encoder reads from (N, 3) points that are spread over the whole surface.
+
+        Of a family, it picks the member. A symmetric member keeps the pose that the field has.
+        """
+        if self.encoder is None:
+            raise InputError(f"{self.about.name} has no encoder. Fit it with one, or use align.")
+        points = self._points(cloud).detach().cpu().double()
+        require_surface(points.numpy(), "The cloud")
+        member, frame, origin = self.encoder(thinned(points))
+        scalars = member.numpy() if self.members else ()
+        symmetric = self.about.fit.get("encoder", {}).get("symmetric", [])
+        if (name := [*self.members, self.about.name][int(member.argmax()) if self.members else -1]) in symmetric:
+            if not self.members:
+                raise InputError(f"{name} is symmetric, so no frame can follow a cloud of it. Use align.")
+            return dataclasses.replace(self, latent=Latent(self.latent.frame, self.latent.origin, scalars))
+        return dataclasses.replace(self, latent=Latent(frame, origin, scalars))
 
     def save(self, path: PathLike) -> None:
         """Write a `.sinr` file, with z as it is now."""

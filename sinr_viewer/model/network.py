@@ -16,7 +16,8 @@ class Channel:
     """One named output of a field.
 
     The body gives the logit of a `probability`, and the square root of a `positive` definite tensor. A derived
-    quantity that needs a `metric` follows its type only as long as angles are kept.
+    quantity that needs a `metric` follows its type only as long as angles are kept. Of a `band`, the body gives
+    a signed distance, and the probability is high where that is below 1.
     """
 
     type: FieldType
@@ -24,6 +25,7 @@ class Channel:
     probability: bool = False
     positive: bool = False
     metric: bool = False
+    band: bool = False
 
 
 def channel_columns(channels: Mapping[str, Channel]) -> dict[str, slice]:
@@ -39,7 +41,8 @@ class Network(nn.Module):
     """A float32 body between two fixed float64 affine maps, which keep its numbers near 1 in any units.
 
     `inputs` takes the local coordinates, followed by the time if there is one, to the body's inputs.
-    `outputs` takes the body's outputs to the channels' coefficients, each channel on its own.
+    `outputs` takes the body's outputs to the channels' coefficients, each channel on its own. A family's head
+    has a set of outputs for each of z's scalars, which weight them.
     """
 
     def __init__(self, body: Body, inputs: Transform, outputs: Transform, channels: Mapping[str, Channel]) -> None:

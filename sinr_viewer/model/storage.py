@@ -16,12 +16,13 @@ from sinr_viewer.files import PathLike, readable, replacing, writable
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.model.bodies import BODIES, Body
 from sinr_viewer.model.devices import choose_device
+from sinr_viewer.model.encoder import Encoder
 from sinr_viewer.model.field import About, Field, Picture
 from sinr_viewer.model.network import Channel, Network
 from sinr_viewer.model.support import Support
 
 FORMAT_VERSION = 1
-DEMOS = ("bunny", "flow", "dimetrodon", "motorcycle", "types")
+DEMOS = ("bunny", "flow", "dimetrodon", "motorcycle", "types", "family")
 DEMO_FOLDER = Path(__file__).parent.parent / "assets" / "models"
 
 
@@ -61,18 +62,19 @@ def load(source: PathLike, *, device: str | torch.device | None = None) -> Field
 
 
 def save(field: Field, path: PathLike) -> None:
-    network, latent = field.network, field.latent
-    header = {
+    network = field.network
+    header: dict[str, Any] = {
         "version": FORMAT_VERSION,
         "about": dataclasses.asdict(field.about),
         "channels": [{"name": name, **dataclasses.asdict(channel)} for name, channel in field.channels.items()],
         "latents": [
             {
-                "name": field.about.name,
+                "name": name,
                 "frame": latent.frame.tolist(),
                 "origin": latent.origin.tolist(),
                 "scalars": latent.scalars.tolist(),
             }
+            for name, latent in [(field.about.name, field.latent), *field.members.items()]
         ],
         "support": {"shape": field.support.mask.shape, "box": _encode_map(field.support.box)},
         "networks": {
@@ -87,6 +89,11 @@ def save(field: Field, path: PathLike) -> None:
     }
     arrays = {"support": np.packbits(field.support.mask)}
     arrays |= {f"field/{name}": _narrowed(value.numpy()) for name, value in network.body.state_dict().items()}
+    if field.encoder is not None:
+        header["networks"]["encoder"] = {"kind": "cloud", "settings": field.encoder.settings}
+        arrays |= {
+            f"encoder/{name}": value.float().contiguous().numpy() for name, value in field.encoder.state_dict().items()
+        }
     arrays |= {f"field.mask/{level}": np.packbits(mask.numpy()) for level, mask in network.body.masks().items()}
     arrays |= {f"picture/{i}": np.ascontiguousarray(picture.pixels) for i, picture in enumerate(field.pictures)}
     with replacing(writable(path, [".sinr"])) as draft:
@@ -111,7 +118,7 @@ def _unpacked(bits: Array, shape: list[int]) -> Array:
 
 
 def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.device) -> Field:
-    stored, first = header["networks"]["field"], header["latents"][0]
+    stored = header["networks"]["field"]
     channels = {
         entry["name"]: Channel(
             FieldType(**entry["type"]), **{k: v for k, v in entry.items() if k not in ("name", "type")}
@@ -120,18 +127,34 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.devi
     }
     span = header["about"]["time_range"]
     about = About(**header["about"] | {"time_range": span and (float(span[0]), float(span[1]))})
-    latent = Latent(first["frame"], first["origin"], first["scalars"])
+    (_, latent), *members = ((z["name"], Latent(z["frame"], z["origin"], z["scalars"])) for z in header["latents"])
     support = Support(_unpacked(arrays["support"], header["support"]["shape"]), Transform(**header["support"]["box"]))
     inputs, outputs = Transform(**stored["inputs"]), Transform(**stored["outputs"])
     network = Network(_decode_body(stored, arrays), inputs, outputs, channels)
     pictures = tuple(Picture(arrays[f"picture/{index}"]) for index in range(header["pictures"]))
     dims = {latent.dim, support.mask.ndim, support.box.dim, *(c.type.dim for c in channels.values())}
-    sizes = {outputs.dim, network.body.head.out_features, sum(c.type.size for c in channels.values())}
+    sizes = {
+        outputs.dim,
+        network.body.head.out_features / max(len(members), 1),
+        sum(c.type.size for c in channels.values()),
+    }
     if dims not in ({2}, {3}) or len(sizes) != 1 or inputs.dim != latent.dim + bool(span):
         raise ValueError("its parts disagree in size")
-    field = Field(network, latent, support, about, pictures, torch.device("cpu"))
+    field = Field(
+        network, latent, support, about, pictures, torch.device("cpu"), dict(members), _decode_encoder(header, arrays)
+    )
     field(latent.origin[None])  # Whatever else does not fit together fails here, and not in a window.
     return field.to(device)
+
+
+def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder | None:
+    if "encoder" not in header["networks"]:
+        return None
+    with torch.device("meta"):
+        encoder = Encoder(**header["networks"]["encoder"]["settings"])
+    weights = {name: torch.from_numpy(arrays[f"encoder/{name}"].astype(np.float64)) for name in encoder.state_dict()}
+    encoder.load_state_dict(weights, assign=True)
+    return encoder.requires_grad_(False)
 
 
 def _decode_body(stored: dict[str, Any], arrays: dict[str, Array]) -> Body:

@@ -10,7 +10,8 @@ from typing import Any
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
 
-BOTH, POINTS, VECTORS, PASSIVE = ACTIONS = ("both", "points only", "vectors only", "passive")
+ACTIONS = ("both", "points only", "vectors only", "passive", "move the cloud")
+BOTH, POINTS, VECTORS, PASSIVE, ENCODED = ACTIONS
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,13 +18,14 @@ from sinr_viewer.extract import has_surface
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.transform import frozen
-from sinr_viewer.model import DEMOS, FieldLike, load
-from sinr_viewer.scene.actions import ACTIONS, BOTH, PASSIVE, POINTS, VECTORS, acted_on
+from sinr_viewer.model import DEMOS, Field, FieldLike, load
+from sinr_viewer.scene.actions import ACTIONS, BOTH, ENCODED, PASSIVE, POINTS, VECTORS, acted_on
 from sinr_viewer.scene.groups import Group, why_no_shear
 from sinr_viewer.scene.panels import Panel, channel_panels
 from sinr_viewer.scene.part import Part
 from sinr_viewer.scene.pose import Pose
 from sinr_viewer.views import ArrowView, FrameView, Gauge, GlyphView, Sight, SliceView, View, views_for
+from sinr_viewer.views.clouds import CloudView, cloud_of
 from sinr_viewer.views.marks import MarkLabelView, MarkView, marked_channel, telling_point
 from sinr_viewer.views.titles import TitleView
 
@@ -60,6 +61,8 @@ class Item:
             raise InputError(f"{self.name}: {reason}")
         if self.action not in ACTIONS:
             raise InputError(f"The action must be one of {', '.join(ACTIONS)}, not {self.action!r}.")
+        if self.action == ENCODED and not getattr(self.field, "encoder", None):
+            raise InputError(f"{self.name} has no encoder, so it cannot follow a cloud.")
         if self.time is not None and not math.isfinite(self.time):
             raise InputError("The time must be finite, not NaN or infinity.")
         if self.time is not None and span:
@@ -85,6 +88,14 @@ class Item:
     @cached_property
     def keeps_angles(self) -> bool:
         return self.pose.keeps_angles
+
+    @cached_property
+    def encoded_pose(self) -> Transform:
+        """The pose that the encoder reads from a cloud of the field, which `pose` has moved."""
+        assert isinstance(self.field, Field)
+        return (
+            self.field.encode(self.pose @ cloud_of(self.field)).latent.to_world @ self.field.latent.to_world.inverse()
+        )
 
     @property
     def steered(self) -> FieldLike:
@@ -124,6 +135,15 @@ class Item:
             raise InputError(f"{self.name}: {reason}")
         return replace(self, group=group, pose=group.nearest(Pose.of(self.pose, self.field)).transform(self.field))
 
+    def blended(self, weights: Any) -> Item:
+        """A family's item with these weights for its members, or as the member of this name."""
+        if not isinstance(self.field, Field) or not self.field.members:
+            raise InputError(f"{self.name} is not a family, so it has no members to blend.")
+        if isinstance(weights, str):
+            own = self.field.member(weights).latent
+            return self.blended(own.scalars).posed(self.pose @ own.to_world @ self.field.latent.to_world.inverse())
+        return replace(self, field=self.field.blend(weights))
+
     def at(self, time: float | None) -> Item:
         return replace(self, time=time)
 
@@ -149,7 +169,8 @@ class Item:
     def parts(self, sight: Sight) -> list[Part]:
         """What to draw, from the back."""
         if not self.panels:
-            marks = self.marks(self.mark) if self.mark else []
+            marks: list[View] = [CloudView(rest=self.field)] * (self.action == ENCODED and not sight.flat)
+            marks = self.marks(self.mark) if self.mark else marks
             return [self._part(f"{self.name} {view.name}", view) for view in self._seen(Panel(""), sight) + marks]
         parts = []
         for panel, shift in zip(self.panels, self.shifts(), strict=True):
@@ -199,7 +220,9 @@ class Item:
 
     def _part(self, name: str, view: View) -> Part:
         field, pose = self.field, self.pose
-        if not isinstance(view, FrameView | MarkView):
+        if self.action == ENCODED:
+            pose = pose if isinstance(view, CloudView) else self.encoded_pose
+        elif not isinstance(view, FrameView | MarkView):
             field, pose = acted_on(field, self.action), Transform.identity(self.dim) if self.action == PASSIVE else pose
         return Part(name, view, field, self.gauge, pose, self._time_of(view))
 

@@ -10,6 +10,7 @@ import numpy as np
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
+from sinr_viewer.scene.actions import BOTH
 from sinr_viewer.scene.crowd import CrowdView, joins_crowd
 from sinr_viewer.scene.item import Item
 from sinr_viewer.scene.part import Part
@@ -81,7 +82,10 @@ class Scene:
     def with_source(self, field: FieldLike, source: str) -> Scene:
         """The scene once this field has been saved."""
         return replace(
-            self, items=[replace(item, source=source) if item.field is field else item for item in self.items]
+            self,
+            items=[
+                replace(item, source=source) if _network(item.field) is _network(field) else item for item in self.items
+            ],
         )
 
     def added(self, item: Item) -> Scene:
@@ -90,7 +94,11 @@ class Scene:
         Copies share a network. An item that would be a speck or a giant beside the selected one takes its size.
         """
         twin = next((other for other in self.items if item.source and other.source == item.source), item)
-        item = replace(item, field=twin.field, gauge=twin.gauge, panels=(), mark=None)
+        weights, item = (
+            item.field.latent.scalars,
+            replace(item, field=twin.field, gauge=twin.gauge, panels=(), mark=None),
+        )
+        item = item if np.array_equal(weights, twin.field.latent.scalars) else item.blended(weights)
         Scene([self.item, item])
         centre, ratio = _centre(item), _radius(self.item) / _radius(item)
         resized = Transform.scale(np.full(self.dim, 1 if 0.2 < ratio < 5 else ratio)).about(centre)
@@ -112,7 +120,7 @@ class Scene:
             crowd = isinstance(part.view, CrowdView)
             names = [v.name for v in item.views if (joins_crowd(item, v) if crowd else v.name == part.view.name)]
             if item.panels or not names:
-                item = replace(item, panels=(), mark=None)
+                item = replace(item, panels=(), mark=None, action=item.action if item.mark else BOTH)
             else:
                 item = replace(item, views=tuple(replace(v, shown=False) if v.name in names else v for v in item.views))
             scene = scene.with_item(item, index)
@@ -168,6 +176,11 @@ def sight_of(corners: Array, pixels: tuple[int, int]) -> Sight:
 
 def _follows_selection(item: Item, view: View) -> bool:
     return joins_crowd(item, view) or (isinstance(view, FrameView) and not item.panels)
+
+
+def _network(field: FieldLike) -> object:
+    """Blends of one family are one file."""
+    return getattr(field, "network", field) if len(field.latent.scalars) else field
 
 
 def _centre(item: Item) -> Array:

@@ -25,7 +25,7 @@ def script_of(scene: Scene, size: tuple[int, int], background: str) -> str:
 
 
 def _expression(item: Item, name: str) -> str:
-    calls = [name]
+    calls = [name, *[f"blended({item.field.latent.scalars.tolist()!r})"] * bool(len(item.field.latent.scalars))]
     if item.pose != Transform.identity(item.dim):
         calls.append(f"posed(sv.{item.pose!r})")
     if item.time is not None:

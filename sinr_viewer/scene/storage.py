@@ -92,6 +92,7 @@ def _encode(item: Item, folder: Path) -> dict[str, Any]:
         **({"demo": item.source} if item.source in DEMOS else {"file": place.as_posix()}),
         "pose": {"matrix": item.pose.matrix.tolist(), "translation": item.pose.translation.tolist()},
         "time": item.time,
+        "scalars": item.field.latent.scalars.tolist(),
         "views": {view.name: view.settings() for view in item.views},
         "action": item.action,
         "mark": item.mark,
@@ -114,6 +115,7 @@ def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
             # A demo's photographs may not be on this machine.
             usable = {key: value for key, value in settings.items() if item.field.pictures or value not in PHOTOGRAPHS}
             item = item.with_view(name, **usable)
+        item = item.blended(entry["scalars"]) if entry.get("scalars") else item
         item = item.posed(Transform(**entry["pose"])).at(entry.get("time", item.time))
         panels = channel_panels(item.field) if entry.get("each_channel") else ()
         item = replace(item, group=Group(**entry.get("group", {})), panels=panels)

@@ -1,0 +1,104 @@
+"""Snapping the selected shape onto a scan."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from magicgui import widgets
+from napari.layers import Points
+from qtpy.QtWidgets import QFileDialog, QWidget
+
+from napari_sinr.controls import button, form, label, row
+from napari_sinr.from_layers import placement_of
+from napari_sinr.stage import Stage
+from napari_sinr.worker import Worker
+from sinr_viewer.errors import InputError
+from sinr_viewer.extract import has_surface
+from sinr_viewer.scene import Item
+from sinr_viewer.scene.groups import Group
+from sinr_viewer.scene.scene import sight_of
+
+_MOST_SHOWN = 60_000
+
+
+class SnapPanel(QWidget):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._stage, self.worker = stage, Worker(stage)
+        self.destroyed.connect(partial(Worker.close, self.worker))
+        self._scale = widgets.CheckBox(text="any scale", tooltip="Find an unknown scale too.")
+        self._mirror = widgets.CheckBox(text="or mirrored", tooltip="The scan may be a mirror image.")
+        self._scale.native.setObjectName("snap_scale")
+        self._note, rows = label("snap_result"), form(self)
+        snap = button("Snap", "Snap onto the selected Points layer, or else the topmost one.", self._to_layer)
+        rows.addRow(
+            row(
+                snap,
+                button("File…", "Snap onto a scan in a file.", self._to_file, "snap_file"),
+                self._scale.native,
+                self._mirror.native,
+            )
+        )
+        rows.addRow(self._note)
+        stage.opened.connect(self._on_opened)
+        self._on_opened()
+
+    def _on_opened(self) -> None:
+        self.worker.cancel()
+        self._note.setText("")
+        self.setEnabled(self._stage.item is not None and has_surface(self._stage.item.field))
+
+    def _to_layer(self) -> None:
+        layers = self._stage.viewer.layers
+        clouds = [
+            x
+            for x in (*layers, *layers.selection)
+            if isinstance(x, Points) and x.ndim == 3 and not self._stage.rack.owns(x)
+        ]
+        if not clouds:
+            raise InputError("There is no 3D Points layer to snap onto. Add one, or choose a file.")
+        self._snap(placement_of(clouds[-1]) @ clouds[-1].data)
+
+    def _to_file(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Choose a scan")[0]:
+            self._snap(path)
+
+    def _snap(self, scan: Any) -> None:
+        from sinr_viewer.alignment import match
+
+        if item := self._stage.item:
+            self._note.setText("Searching…")
+            search = partial(match, item.steered, scan, scale=self._scale.value, mirror=self._mirror.value)
+            self.worker.submit(lambda _: search(), partial(self._on_found, item))
+
+    def _on_found(self, before: Item, future: Future[Any]) -> None:
+        try:
+            found, stage = future.result(), self._stage
+        except InputError as error:
+            self._note.setText(str(error))
+            return
+        self._note.setText(str(found))
+        item = replace(stage.item or before, group=Group()).posed(found.g @ before.pose)
+        stage.update(item)
+        if stage.viewer.dims.ndisplay == 3:
+            stage.axes.look(stage.viewer, sight_of(item.reach(at_rest=False), stage.sight().pixels))
+            self._show(found, item)
+
+    def _show(self, found: Any, item: Item) -> None:
+        """As a layer of the user's own, with the normals and the distances as its features."""
+        some, there = slice(None, None, len(found.points) // _MOST_SHOWN + 1), self._stage.axes.to_napari
+        features = dict(zip(("nx", "ny", "nz", "distance"), np.c_[found.normals, found.distances][some].T, strict=True))
+        self._stage.viewer.add_points(
+            there @ found.points[some],
+            name=f"scan, by distance from {item.name} (blue to red: ±{found.tolerance:.2g})",
+            features=features,
+            size=0.012 * item.gauge.radius * item.pose.mean_scale * there.mean_scale,
+            border_width=0,
+            face_color="distance",
+            face_colormap="coolwarm",
+            face_contrast_limits=(-found.tolerance, found.tolerance),
+        )

@@ -1,0 +1,38 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sinr_viewer.cli.options import Device, Output, Source
+from sinr_viewer.files import replacing, writable
+
+
+def align(
+    source: Source,
+    seen: Annotated[Path, Argument(metavar="SEEN", help="A scan: a cloud of points, or a mesh.", readable=False)],
+    output: Output,
+    scale: Annotated[bool, Option("--scale", help="Find an unknown scale too.")] = False,
+    mirror: Annotated[bool, Option("--mirror", help="The scan may be a mirror image.")] = False,
+    points: Annotated[
+        Path | None, Option(help="A .csv for the scan's points, with their normals and distances.", readable=False)
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    device: Device = None,
+) -> None:
+    """Snap a shape onto a scan of a part of it, and save it in that pose."""
+    import numpy as np
+
+    from sinr_viewer.alignment import match
+    from sinr_viewer.model.storage import load, locate
+
+    output, points = writable(output, [".sinr"], [locate(source), seen]), points and writable(points, [".csv"], [seen])
+    found = match(field := load(source, device=device), seen, scale=scale, mirror=mirror)
+    (found.g @ field).save(output)
+    if points:
+        with replacing(points) as draft:
+            table = np.c_[found.points, found.normals, found.distances]
+            np.savetxt(draft, table, "%.17g", ",", header="x,y,z,nx,ny,nz,distance", comments="")
+    report = {"matrix": found.g.matrix.tolist(), "translation": found.g.translation.tolist()}
+    figures = {"share": found.share, "residual": found.residual, "tolerance": found.tolerance}
+    print(json.dumps(report | figures, indent=2) if as_json else f"{found}\nSaved {output}")
