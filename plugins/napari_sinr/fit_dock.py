@@ -81,7 +81,8 @@ class FitDock(Dock):
         self.types.textActivated.connect(lambda _: self._read(self._reader))
         self.periodic = widgets.LineEdit(tooltip="The axes along which the field repeats, such as xy.")
         self.incompressible = widgets.CheckBox(text="incompressible", tooltip="The flow has no divergence.")
-        for name in ("periodic", "incompressible"):
+        self.encoder = widgets.CheckBox(text="encoder", tooltip="Then train a network that reads z from a cloud.")
+        for name in ("periodic", "incompressible", "encoder"):
             getattr(self, name).native.setObjectName(name)
         self.recipe = widgets.ComboBox(choices=RECIPES, tooltip="'paper' is the paper's plain MLP.")
         self.seed = spin_box("seed", 0, (0, 2**31 - 1), "The seed of all randomness.")
@@ -91,6 +92,7 @@ class FitDock(Dock):
         for name, widget in (
             ("periodic", self.periodic),
             ("", self.incompressible),
+            ("", self.encoder),
             ("recipe", self.recipe),
             ("seed", self.seed),
         ):
@@ -141,6 +143,7 @@ class FitDock(Dock):
         self._stop, self._fitting, self._shown, self._begun, self._history = stop, True, False, False, []
         options = {"seconds": self.seconds.value, "seed": self.seed.value, "recipe": self.recipe.value}
         options |= {"periodic": self.periodic.value.strip(), "incompressible": self.incompressible.value}
+        options["encoder"] = self.encoder.value
         self.result.setText("")
         self._enable()
 

@@ -74,10 +74,10 @@ def match(field: FieldLike, observation: Any, *, scale: bool = False, mirror: bo
         hint = "" if scale and mirror else " If its unit or its hand may differ, allow a scale or a mirror."
         raise NoMatch(f"{scan.name}: is no match for {field.about.name}: at best {share:.0%} of its points fit.{hint}")
     many = to_scan.inverse() @ scan.points[:: len(scan.points) // _MOST_REFINED + 1]
-    pose = _refined(unit, target, many, pose[None], tolerance, scale, last=True)[0][0].numpy()
+    final = _refined(unit, target, many, pose[None], tolerance, scale, last=True)[0][0].numpy()
     # Float32 has been at it, so it is made a similarity again.
-    left, sizes, right = np.linalg.svd(pose[:3].T)
-    onto_shape = Transform(left @ right * (size or sizes.mean()), pose[3])
+    left, sizes, right = np.linalg.svd(final[:3].T)
+    onto_shape = Transform(left @ right * (size or sizes.mean()), final[3])
     g = to_scan @ onto_shape.inverse() @ target.to_world.inverse()
     heights, normals, gaps = _measured(unit, target, torch.from_numpy((onto_shape @ to_scan.inverse()) @ scan.points))
     distances = gaps.copysign(heights).numpy() * scan.radius / onto_shape.mean_scale

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from sinr_viewer.fitting.adam import Adam
-from sinr_viewer.fitting.values import GridValues
+from sinr_viewer.fitting.grid_values import GridValues
 from sinr_viewer.model.bodies import Body, CurlBody
 from sinr_viewer.model.grids import FeatureGrid
 from sinr_viewer.model.splines import SplineGrid

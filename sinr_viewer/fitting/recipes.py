@@ -11,13 +11,16 @@ import torch
 from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
 from sinr_viewer.errors import InputError
 from sinr_viewer.fitting.encoders import with_encoder
-from sinr_viewer.fitting.families import FamilyShapes, FamilyValues, named_members
+from sinr_viewer.fitting.families import named_members
+from sinr_viewer.fitting.family_shapes import FamilyShapes
+from sinr_viewer.fitting.family_values import FamilyValues
+from sinr_viewer.fitting.grid_values import GridValues
 from sinr_viewer.fitting.incompressible import CurlValues
 from sinr_viewer.fitting.physics import Physics, over_one_period
 from sinr_viewer.fitting.shapes import GridShape, PaperShape
 from sinr_viewer.fitting.sines import Sines, looks_smooth
 from sinr_viewer.fitting.training import Progress, Run
-from sinr_viewer.fitting.values import GridValues, PaperValues, ValueLesson
+from sinr_viewer.fitting.values import PaperValues, ValueLesson
 from sinr_viewer.measure import Errors, errors_against, shape_errors, value_errors
 from sinr_viewer.model import Field
 from sinr_viewer.model.devices import choose_device

@@ -153,13 +153,19 @@ class Field:
         points = self._points(cloud).detach().cpu().double()
         require_surface(points.numpy(), "The cloud")
         member, frame, origin = self.encoder(thinned(points))
-        scalars = member.numpy() if self.members else ()
+        picked = self.blend(member) if self.members else self
+        if picked.follows_clouds:
+            return dataclasses.replace(self, latent=Latent(frame, origin, picked.latent.scalars))
+        if not self.members:
+            raise InputError(f"{self.about.name} is symmetric, so no frame can follow a cloud of it. Use align.")
+        return picked
+
+    @property
+    def follows_clouds(self) -> bool:
+        """Whether it has an encoder, and is, or is most like, a shape that is not symmetric."""
         symmetric = self.about.fit.get("encoder", {}).get("symmetric", [])
-        if (name := [*self.members, self.about.name][int(member.argmax()) if self.members else -1]) in symmetric:
-            if not self.members:
-                raise InputError(f"{name} is symmetric, so no frame can follow a cloud of it. Use align.")
-            return dataclasses.replace(self, latent=Latent(self.latent.frame, self.latent.origin, scalars))
-        return dataclasses.replace(self, latent=Latent(frame, origin, scalars))
+        is_symmetric = list(self.members)[self.latent.scalars.argmax()] in symmetric if self.members else symmetric
+        return self.encoder is not None and not is_symmetric
 
     def save(self, path: PathLike) -> None:
         """Write a `.sinr` file, with z as it is now."""

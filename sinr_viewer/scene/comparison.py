@@ -10,7 +10,6 @@ from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
 from sinr_viewer.data.demos import demo_data, demo_of
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface, surface
-from sinr_viewer.fitting.conventional import train_conventional
 from sinr_viewer.measure.accuracy import require_comparable
 from sinr_viewer.measure.truth import TrueSurface, Truth
 from sinr_viewer.model import FieldLike
@@ -35,6 +34,8 @@ def compared(item: Item, show: str = "side by side", data: Any = None) -> Item:
     if show in ("prediction", EACH_CHANNEL):
         return dataclasses.replace(item, panels=channel_panels(item.field) if show == EACH_CHANNEL else ())
     if show == CONVENTIONAL:
+        from sinr_viewer.fitting.conventional import train_conventional
+
         return beside(item, [train_conventional(item.field, random_poses=random) for random in (False, True)])
     data = (item.data or demo_data(demo_of(item.field.about))) if data is None else read(data)
     require_comparable(item.field, data)
@@ -65,7 +66,7 @@ def _of_values(item: Item, data: Samples) -> tuple[Panel, Panel]:
 
     def as_data(view: View) -> View:
         """The data has no derived quantities."""
-        return view if view.serves(truth) else as_colours(view) or view if view.shown else view
+        return (as_colours(view) or view) if view.shown and not view.serves(truth) else view
 
     return Panel("truth", truth, swap=as_data), Panel("error", truth.error(), gauge, as_colours)
 

@@ -61,8 +61,8 @@ class Item:
             raise InputError(f"{self.name}: {reason}")
         if self.action not in ACTIONS:
             raise InputError(f"The action must be one of {', '.join(ACTIONS)}, not {self.action!r}.")
-        if self.action == ENCODED and not getattr(self.field, "encoder", None):
-            raise InputError(f"{self.name} has no encoder, so it cannot follow a cloud.")
+        if self.action == ENCODED and not (isinstance(self.field, Field) and self.field.follows_clouds):
+            raise InputError(f"{self.name} cannot follow a cloud: it has no encoder, or it is symmetric.")
         if self.time is not None and not math.isfinite(self.time):
             raise InputError("The time must be finite, not NaN or infinity.")
         if self.time is not None and span:
