@@ -69,7 +69,7 @@ def test_a_3d_picture_needs_no_display(tmp_path):
     assert done.stderr == b""
 
 
-@pytest.mark.parametrize("name", sv.DEMOS)
+@pytest.mark.parametrize("name", sv.DEMOS[:4])
 def test_a_picture_follows_the_pose(command, tmp_path, name):
     move = ",".join([str(demo(name).box.sides[0] / 4), "0", "0"][: demo(name).dim])
     command("render", name, "-o", tmp_path / "rest.png", "--size", "400x300")

@@ -13,6 +13,7 @@ from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
 
 CHUNK_SIDE = {2: 256, 3: 64}
+_MOST_CHUNKS = 300_000  # Dask lists them all. It hands a small slice straight to the field, whatever their size.
 _COARSEST = {2: 512, 3: 96}
 
 
@@ -27,6 +28,8 @@ def lazy(grid: Grid, *, for_viewing: bool = False) -> Any:
     """`for_viewing` gives each point one number, its components' length, and makes each chunk one plane."""
     source, dim = _Source(grid, for_viewing and grid.width > 1), len(grid.lattice.shape)
     sides = (1, CHUNK_SIDE[2], CHUNK_SIDE[2])[-dim:] if for_viewing else (CHUNK_SIDE[dim],) * dim
+    while not for_viewing and np.prod(np.ceil(np.divide(source.shape[:dim], sides))) > _MOST_CHUNKS:
+        sides = tuple(2 * side for side in sides)
     meta = np.empty((0,) * source.ndim, np.float32)
     return _dask().from_array(source, sides + source.shape[dim:], name=False, fancy=False, meta=meta)
 

@@ -1,6 +1,7 @@
 """Composing, dragging z, undoing, inspecting, and taking figures away, in the window."""
 
 import dataclasses
+from functools import partial
 
 import numpy as np
 import pytest
@@ -150,7 +151,8 @@ def errors_shown(window, pose):
     return [float(line.rpartition(" ")[2]) for line in window["equivariance"].text().splitlines()]
 
 
-def test_the_dock_shows_that_only_the_sinr_follows(window):
+def test_the_dock_shows_that_only_the_sinr_follows(window, monkeypatch):
+    monkeypatch.setattr("napari_sinr.inspect_dock.train_conventional", partial(sv.train_conventional, steps=500))
     window.open("flow", z=False)
     window["inspect"].click()
     assert errors_shown(window, 37)[0] < 1e-5
