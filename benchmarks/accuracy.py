@@ -1,6 +1,6 @@
 """How well default fits match real data: `python benchmarks/accuracy.py [meshes cloud flow piv volumes paper]`.
 
-It reads SINR_DATA, and prints the tables of docs/accuracy.md. All of it takes about half an hour.
+It reads SINR_DATA, and prints tables of docs/accuracy.md. All of it takes about half an hour.
 """
 
 import argparse

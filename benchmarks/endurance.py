@@ -24,11 +24,11 @@ def use(window, demos, changes, ticks):
 
 
 if __name__ == "__main__":
-    opened, order, process = Window(), cycle(sv.DEMOS), psutil.Process()
+    opened, order, process = Window(), cycle(sv.DEMOS[:4]), psutil.Process()
     table = Table("changes of demo", "slider ticks", "memory, MB", "threads", "layers")
-    use(opened, order, 12, 100)  # Libraries load, and the allocator finds its level.
-    for done in range(0, 121, 30):
-        use(opened, order, 30 * bool(done), 100)
+    use(opened, order, 8, 100)  # Libraries load, and the allocator finds its level.
+    for done in range(0, 101, 20):
+        use(opened, order, 20 * bool(done), 100)
         gc.collect()
         memory = f"{process.memory_info().rss / 1e6:.0f}"
         table.row(done, f"{100 * done:,}", memory, process.num_threads(), len(opened.viewer.layers))

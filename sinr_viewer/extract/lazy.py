@@ -13,7 +13,7 @@ from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
 
 CHUNK_SIDE = {2: 256, 3: 64}
-_MOST_CHUNKS = 300_000  # Dask lists them all. It hands a small slice straight to the field, whatever their size.
+_MOST_CHUNKS = 1_000_000  # Dask lists them all, so a huge array gets larger ones.
 _COARSEST = {2: 512, 3: 96}
 
 
