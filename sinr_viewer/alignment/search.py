@@ -15,6 +15,7 @@ from torch.nn.functional import normalize, pad
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import surface
+from sinr_viewer.extract.spreading import spread
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.measure.chamfer import points_on
 from sinr_viewer.model import FieldLike
@@ -49,7 +50,7 @@ class Target:
         self.low, self.last = torch.tensor(low).float(), torch.tensor(owner.shape) - 1.0
         self.strides = torch.tensor(owner.strides) / owner.itemsize
         samples = torch.tensor(points_on(points, mesh.faces, 6 * _ANCHORS)[0]).float()
-        self.anchors = samples[spread(samples, _ANCHORS)]
+        self.anchors = samples[spread(samples.numpy(), _ANCHORS)]
         self.anchor_axes = axes_at(self.anchors, samples, _PATCH)[0]
 
     def voxels(self, points: Tensor) -> Tensor:
@@ -62,15 +63,6 @@ class Target:
         offsets = points - self.points.index_select(0, owner).view_as(points)
         heights = (offsets * normals) @ points.new_ones(3)
         return heights, normals, heights.abs().maximum((offsets.square() @ points.new_ones(3)).sqrt() - 1.5 * self.cell)
-
-
-def spread(points: Tensor, count: int) -> list[int]:
-    """Farthest-point sampling."""
-    columns, gaps, picks = np.ascontiguousarray(points.T.numpy()), np.full(len(points), np.inf, np.float32), [0]
-    for _ in range(min(count, len(points)) - 1):
-        gaps = np.minimum(gaps, np.square(columns - columns[:, picks[-1], None]).sum(axis=0))
-        picks.append(int(gaps.argmax()))
-    return picks
 
 
 def axes_at(places: Tensor, points: Tensor, radius: float) -> tuple[Tensor, Tensor]:
@@ -86,11 +78,11 @@ def axes_at(places: Tensor, points: Tensor, radius: float) -> tuple[Tensor, Tens
 def candidates(target: Target, probes: Array, size: float | None, hands: tuple[int, ...]) -> Iterator[Tensor]:
     """Rounds of good poses, the best first, for (N, 3) probes of unit radius whose true radius is `size`, if known."""
     points = torch.tensor(probes).float()
-    even, sizes = points[spread(points[:1500], 160)], [size] if size else np.geomspace(0.36, 1.15, 6).tolist()
+    even, sizes = points[spread(points[:1500].numpy(), 160)], [size] if size else np.geomspace(0.36, 1.15, 6).tolist()
     bent = axes_at(even, points, _PATCH / (size or 0.8))[1]
     # Flat places near the middle make the best pivots: their normals are sure, and their levers are short.
     usable = even[(bent + 0.05 * even.norm(dim=1)).argsort()[: max(len(even) // 3, 1)]]
-    for pivots in usable[spread(usable, 8)].split(2):
+    for pivots in usable[spread(usable.numpy(), 8)].split(2):
         starts = [
             _voted(target, points, even[:20], pivot, each, hand) for pivot in pivots for each in sizes for hand in hands
         ]

@@ -48,13 +48,13 @@ def reading(item: Item, sight: Sight, cursor: Array) -> str:
             # A panel is drawn beside the others, but it has the same coordinates as they have.
             place = point - (part.gauge.origin - item.gauge.origin)
             digits = int(np.clip(5 + np.log10(np.abs(place).max() / item.gauge.radius + 1), 5, 14))
-            lines = [f"at {_listed(place, digits)} {field.about.position_unit}"]
+            lines = [f"at {listed(place, digits)} {field.about.position_unit}"]
             for name, value in field(point[None], item.time).items():
-                lines.append(f"{part.gauge.prefix}{name} {_listed(value, 4)} {field.channels[name].unit}")
+                lines.append(f"{part.gauge.prefix}{name} {listed(value)} {field.channels[name].unit}")
             return "\n".join(line.strip() for line in lines)
     return ""
 
 
-def _listed(numbers: Array, digits: int) -> str:
+def listed(numbers: Array, digits: int = 4) -> str:
     text = ", ".join(f"{number:.{digits}g}" for number in numbers.flat)
     return f"({text})" if numbers.size > 1 else text

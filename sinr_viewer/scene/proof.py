@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sinr_viewer.geometry import Array
 from sinr_viewer.measure import equivariance_error
 from sinr_viewer.scene.actions import ENCODED, PASSIVE, acted_on
 from sinr_viewer.scene.comparison import CONVENTIONAL
 from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.probe import listed
 from sinr_viewer.views.marks import marked_channel
 
 
@@ -31,7 +31,7 @@ def marked_values(item: Item) -> str:
     if item.action == PASSIVE:
         shares = np.linalg.solve((item.pose @ item.field.latent).frame, before[0])
         terms = " ".join(f"{share:+.3g} v{index}" for share, index in zip(shares, "₁₂₃", strict=False))
-        return f"x = {_listed(point)}\nf(x) = {_listed(before)}\n= {terms}"
+        return f"x = {listed(point)}\nf(x) = {listed(before)}\n= {terms}"
     lines = {
         "g⁻¹x": point,
         "f(g⁻¹x; z)": before,
@@ -39,8 +39,4 @@ def marked_values(item: Item) -> str:
         "x": item.pose @ point,
         "f(x; g·z)": item.steered(item.pose @ point, item.time)[name],
     }
-    return "\n".join(f"{what} = {_listed(values)}" for what, values in lines.items())
-
-
-def _listed(values: Array) -> str:
-    return f"({', '.join(f'{value:.4g}' for value in values.flat)})"
+    return "\n".join(f"{what} = {listed(values)}" for what, values in lines.items())

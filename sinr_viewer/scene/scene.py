@@ -99,7 +99,7 @@ class Scene:
             replace(item, field=twin.field, gauge=twin.gauge, panels=(), mark=None),
         )
         item = item if np.array_equal(weights, twin.field.latent.scalars) else item.blended(weights)
-        Scene([self.item, item])
+        Scene([self.item, item])  # It refuses a field of another dimension, which could not be placed.
         centre, ratio = _centre(item), _radius(self.item) / _radius(item)
         resized = Transform.scale(np.full(self.dim, 1 if 0.2 < ratio < 5 else ratio)).about(centre)
         item = item.posed(resized @ item.pose)

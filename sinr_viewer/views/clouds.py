@@ -12,6 +12,7 @@ from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.drawables import Shell
 from sinr_viewer.views.gauge import Gauge
+from sinr_viewer.views.glyphs import copies
 from sinr_viewer.views.surfaces import SolidView
 from sinr_viewer.views.view import Sight
 
@@ -35,5 +36,5 @@ class CloudView(SolidView):
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Shell:
         points, g = cloud_of(self.rest), gauge.pose_of(field)
         vertices = (points[:, None] + 0.014 * gauge.radius * _CORNERS).reshape(-1, 3)
-        faces = (_FACES + 6 * np.arange(len(points))[:, None, None]).reshape(-1, 3)
+        faces = copies(_FACES, len(_CORNERS), len(points))
         return g @ Shell(vertices, faces, np.tile(_CORNERS, (len(points), 1)), rgba("#ff7a1c"))

@@ -49,7 +49,7 @@ def arrow_mesh(arrows: Arrows) -> Shell:
     if arrows.tails.shape[1] == 3:
         return _solid(arrows)
     polygons, colours = outlines(arrows)
-    return Shell(polygons.reshape(-1, 2), _copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
+    return Shell(polygons.reshape(-1, 2), copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
 
 
 def line_mesh(lines: Lines) -> Shell:
@@ -58,11 +58,11 @@ def line_mesh(lines: Lines) -> Shell:
     along, steps = np.zeros((count, dim)), lines.points[starts + 1] - lines.points[starts]
     along[starts] += steps
     along[starts + 1] += steps
-    along = _unit(along)
+    along = unit(along)
     if dim == 2:
         around = np.stack([along[:, ::-1] * [-1, 1], along[:, ::-1] * [1, -1]], axis=1)
     else:
-        across = _unit(np.cross(along, [0.48, 0.6, 0.64]))
+        across = unit(np.cross(along, [0.48, 0.6, 0.64]))
         third = np.cross(along, across)
         around = np.stack([across, third, -across, -third], axis=1)
     sides = around.shape[1]
@@ -84,11 +84,12 @@ def mesh_of(drawable: Shell | Arrows | Lines) -> Shell:
     return line_mesh(drawable) if isinstance(drawable, Lines) else drawable
 
 
-def _unit(vectors: Array) -> Array:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-300)
+def unit(vectors: Array) -> Array:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-300)
 
 
-def _copies(faces: Array, size: int, count: int) -> Array:
+def copies(faces: Array, size: int, count: int) -> Array:
+    """The faces of `count` like shapes, each of `size` vertices."""
     return (faces + size * np.arange(count)[:, None, None]).reshape(-1, 3)
 
 
@@ -111,7 +112,7 @@ def _solid(arrows: Arrows) -> Shell:
     faces = np.r_[shaft, fan + 2 * sides, np.stack([a, b, a + sides], axis=1) + 3 * sides]
     return Shell(
         np.concatenate(points, axis=1).reshape(-1, 3),
-        _copies(faces, 5 * sides, count),
+        copies(faces, 5 * sides, count),
         np.concatenate(normals, axis=1).reshape(-1, 3),
         np.broadcast_to(arrows.colours, (count, 4)).repeat(5 * sides, axis=0),
     )

@@ -12,6 +12,7 @@ from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.drawables import Arrows, Labels
 from sinr_viewer.views.frame import FRAME_COLOURS
 from sinr_viewer.views.gauge import Gauge
+from sinr_viewer.views.glyphs import unit
 from sinr_viewer.views.view import Sight, View
 
 BEFORE, AFTER = "#ff9d1c", "#1e9bff"
@@ -79,7 +80,7 @@ class MarkLabelView(MarkView):
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Labels:
         """Each label lies behind its arrow's tail."""
         arrows = self.arrows(field, gauge, sight)
-        back = arrows.vectors / np.linalg.norm(arrows.vectors, axis=1, keepdims=True).clip(min=1e-300)
+        back = unit(arrows.vectors)
         places, texts = arrows.tails - back * 0.1 * gauge.radius, ("g⁻¹x", "x" if self.moves else "g⁻¹x")
         if self.only is not None:
             return Labels(places, (texts[self.only],))

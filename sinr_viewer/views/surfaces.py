@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from sinr_viewer.extract import Surface, has_surface, surface
-from sinr_viewer.geometry import Array
+from sinr_viewer.extract.spreading import spread
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.drawables import Arrows, Shell
@@ -106,7 +106,7 @@ class NormalView(SolidView):
         mesh = surface(g.inverse() @ field, _DRAFT_RESOLUTION, on_batch=sight.on_batch)
         if not len(mesh.faces):
             return None
-        picks = _spread(mesh.vertices - gauge.origin, self.count)
+        picks = spread(mesh.vertices - gauge.origin, self.count)
         tails, length = g @ mesh.vertices[picks], 0.1 * self.length * gauge.radius * g.mean_scale
         vectors, colours = sight.values(field, tails, "normal") * length, rgba(self.tint)
         if self.show != NORMALS:
@@ -116,12 +116,3 @@ class NormalView(SolidView):
             )
             colours = np.repeat([colours, rgba("#ff9d1c")], len(picks), axis=0)
         return Arrows(tails, vectors, colours, length / 11)
-
-
-def _spread(points: Array, count: int) -> list[int]:
-    """Farthest-point sampling."""
-    columns, gaps, picks = np.ascontiguousarray(points.T), np.full(len(points), np.inf), [0]
-    for _ in range(min(count, len(points)) - 1):
-        gaps = np.minimum(gaps, np.square(columns - columns[:, picks[-1], None]).sum(axis=0))
-        picks.append(int(gaps.argmax()))
-    return picks

@@ -9,6 +9,7 @@ import numpy as np
 from sinr_viewer.geometry import Array, FieldType
 from sinr_viewer.model import FieldLike
 from sinr_viewer.model.derived import DIRECTION_COLOURS
+from sinr_viewer.views import glyphs
 from sinr_viewer.views.arrows import grid_spacing, world_grid
 from sinr_viewer.views.colours import SPEED, colours_of, key_of, rgba
 from sinr_viewer.views.drawables import Key, Shell
@@ -68,12 +69,10 @@ class GlyphView(PlaneView):
             colours = colours_of(values, key)
         if self.colour == "plain":
             colours, key = np.tile(rgba(self.tint), (len(points), 1)), None
-        faces = _ball(shown)[1] + offsets.shape[1] * np.arange(len(points))[:, None, None]
+        faces = glyphs.copies(_ball(shown)[1], offsets.shape[1], len(points))
         vertices = (points[:, None, :shown] + 0.48 * spacing * offsets).reshape(-1, shown)
         lit = normals.reshape(-1, 3) if shown == 3 and normals is not None else None
-        return Shell(
-            vertices, faces.reshape(-1, 3), lit, colours.repeat(offsets.shape[1], axis=0), key, each=offsets.shape[1]
-        )
+        return Shell(vertices, faces, lit, colours.repeat(offsets.shape[1], axis=0), key, each=offsets.shape[1])
 
     def _points(self, field: FieldLike, gauge: Gauge, sight: Sight, spacing: float) -> Array:
         if field.latent.dim == 2:
@@ -103,7 +102,7 @@ def _ellipsoids(matrices: Array, shown: int) -> tuple[Array, Array]:
         sizes, axes = np.linalg.eigh((matrices @ matrices)[:, :2, :2])
         matrices = axes * np.sqrt(sizes.clip(min=0))[:, None] @ axes.mT
     normals = _ball(shown)[0] @ np.linalg.pinv(matrices, hermitian=True)
-    return _ball(shown)[0] @ matrices, normals / np.linalg.norm(normals, axis=2, keepdims=True).clip(min=1e-300)
+    return _ball(shown)[0] @ matrices, glyphs.unit(normals)
 
 
 def _lobes(kind: FieldType, values: Array, shown: int) -> Array:
