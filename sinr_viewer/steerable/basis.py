@@ -1,0 +1,115 @@
+"""The kernels that obey K(gx) = ρ_out(g) K(x) ρ_in(g)⁻¹.
+
+An element of the basis is R(|x|) (A cos mφ + B sin mφ). No turn or mirror changes |x| or mixes two frequencies m, so
+the constraint only asks that the pair of matrices (A, B) be invariant under ρ_out ⊗ ρ_in ⊗ irrep(m). The mean over
+the group projects onto those pairs.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from math import comb, factorial, pi, sqrt
+
+import numpy as np
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array, FieldType
+from sinr_viewer.steerable.fields import Fields, Kind
+from sinr_viewer.steerable.groups import PlaneGroup
+from sinr_viewer.steerable.resampling import offsets
+
+LARGEST_SIZE = 31
+
+
+@cache
+def solutions(group: PlaneGroup, takes: Kind, gives: Kind, frequency: int) -> Array:
+    """(count, out, in, waves): an orthonormal basis of the invariant (A, B), or at the frequency 0 of A alone.
+
+    It is Gram-Schmidt on the projections of the unit vectors, in their order. Unlike an SVD's, that result is the
+    same on every machine, so stored weights keep their meaning.
+    """
+    kinds = (gives, takes, FieldType(2, frequency=frequency))
+    fastest = sum(kind.frequency + kind.rank + kind.multivector for kind in kinds if isinstance(kind, FieldType))
+    rhos = [np.array([kind.rho(g) for g in group.elements(fastest)]) for kind in kinds]
+    left = np.einsum("goo,gii,gww->oiw", *rhos) / len(rhos[0])  # How much of each unit vector is not yet spanned.
+    found = np.zeros((round(left.sum()), *left.shape))
+    for count in range(len(found)):
+        index = np.unravel_index(np.argmax(left > 1e-6), left.shape)
+        projected = np.einsum("go,gi,gw->oiw", *(rho[..., i] for rho, i in zip(rhos, index, strict=True)))
+        fresh = projected / len(rhos[0]) - np.tensordot(found[:, *index], found, 1)
+        found[count] = fresh / np.linalg.norm(fresh)
+        left -= found[count] ** 2
+    found.flags.writeable = False
+    return found
+
+
+def _radial(radii: Array, frequency: int, nodes: int) -> Array:
+    """A Gauss-Laguerre function. With its waves it is a polynomial times a Gaussian, and so is its spectrum."""
+    terms = (comb(nodes + frequency, nodes - i) * (-(radii**2)) ** i / factorial(i) for i in range(nodes + 1))
+    scale = sqrt((1 + bool(frequency)) * factorial(nodes) / factorial(nodes + frequency))
+    return scale * radii**frequency * sum(terms) * np.exp(-(radii**2) / 2)
+
+
+@dataclass(frozen=True)
+class KernelBasis:
+    """The basis between two fields, for kernels of `size` pixels.
+
+    The `band` is the highest degree of the polynomials, m + 2 × the rings at which R is 0. Past the default, the pixel
+    grid aliases them.
+
+    >>> len(KernelBasis(Fields.of("O(2)", "trivial"), Fields.of("O(2)", "vector"), size=5))
+    2
+    """
+
+    takes: Fields
+    gives: Fields
+    size: int = 5
+    band: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.takes.group != self.gives.group:
+            raise InputError(f"No kernel joins {self.takes} to {self.gives}: the groups differ.")
+        if self.size not in range(1, LARGEST_SIZE + 1, 2) or (self.band or 0) not in range(self.size):
+            raise InputError(f"A kernel's size is odd and at most {LARGEST_SIZE}, and its band is less than its size.")
+
+    @cached_property
+    def _blocks(self) -> list[tuple[int, int, int, int, Array]]:
+        """The frequency, the nodes, the first row and column, and the solutions there."""
+        band = {1: 0, 3: 2}.get(self.size, self.size - 2) if self.band is None else self.band
+        starts = [np.cumsum([0, *fields.sizes]).tolist() for fields in (self.gives, self.takes)]
+        return [
+            (frequency, nodes, row, column, solutions(self.takes.group, takes, gives, frequency))
+            for gives, row in zip(self.gives.kinds, starts[0], strict=False)
+            for takes, column in zip(self.takes.kinds, starts[1], strict=False)
+            for frequency in range(band + 1)
+            for nodes in range((band - frequency) // 2 + 1)
+        ]
+
+    @property
+    def labels(self) -> list[tuple[int, int]]:
+        """Each element's angular frequency m, and its radial nodes."""
+        return [(frequency, nodes) for frequency, nodes, *_, found in self._blocks for _ in found]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __call__(self, points: Array, which: slice = slice(None)) -> Array:
+        """(elements, out, in, …): the continuous basis at (…, 2) offsets in pixels."""
+        # At this width, the Gaussian is cut off as little by the kernel's edge as its spectrum is by the grid.
+        radii = np.linalg.norm(points, axis=-1) / sqrt(self.size / (2 * pi))
+        angles = np.arctan2(points[..., 1], points[..., 0])
+        elements = [(*place, pair) for *place, found in self._blocks for pair in found][which]
+        values = np.zeros((len(elements), self.gives.size, self.takes.size, *radii.shape))
+        for value, (frequency, nodes, row, column, pair) in zip(values, elements, strict=True):
+            waves = np.array([np.cos(frequency * angles), np.sin(frequency * angles)])[: pair.shape[2]]
+            block = np.tensordot(pair, waves * _radial(radii, frequency, nodes), 1)
+            value[row : row + len(pair), column : column + pair.shape[1]] = block
+        return values
+
+    def on_grid(self) -> Array:
+        """(elements, out, in, size, size), each of about unit norm."""
+        return self(offsets(self.size, self.size).numpy()) * (sqrt(2 / self.size) if self.size > 1 else 1)
+
+
+def invariants(fields: Fields) -> Array:
+    """(count, channels): an orthonormal basis of the values that no element of the group changes."""
+    return KernelBasis(Fields.of(fields.group, "trivial"), fields, 1).on_grid()[:, :, 0, 0, 0]

@@ -1,0 +1,92 @@
+"""The steerable convolution: learnt weights on a fixed basis, and then an ordinary conv2d."""
+
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array
+from sinr_viewer.steerable.basis import KernelBasis, invariants
+from sinr_viewer.steerable.fields import Fields, Kind
+from sinr_viewer.steerable.layer import Layer
+
+
+@lru_cache(maxsize=256)
+def _sampled(takes: Fields, gives: Fields, size: int, band: int | None) -> Array:
+    return KernelBasis(takes, gives, size, band).on_grid() * np.sqrt(gives.size)
+
+
+class Conv(Layer):
+    """Its bias lies in the invariant values, so a vector has none. By default it pads with zeros to keep the size.
+
+    In `eval()` mode, where no gradient of the weights is wanted, the kernel is put together once.
+    """
+
+    invariants: Tensor
+
+    def __init__(
+        self,
+        takes: Fields,
+        gives: Fields,
+        size: int = 5,
+        *,
+        band: int | None = None,
+        padding: int | None = None,
+        bias: bool = True,
+        generator: torch.Generator | None = None,
+    ) -> None:
+        super().__init__(takes, gives)
+        self.size, self.padding = size, size // 2 if padding is None else padding
+        self.weights = nn.ParameterList()
+        for kind, count in gives.runs:
+            bases = [_sampled(_one(takes, other), _one(gives, kind), size, band) for other, _ in takes.runs]
+            fan_in = sum(len(basis) * inputs for basis, (_, inputs) in zip(bases, takes.runs, strict=True))
+            for basis, (_, inputs) in zip(bases, takes.runs, strict=True):
+                self.keep(f"basis{len(self.weights)}", basis)
+                self.weights.append(torch.randn(count, inputs, len(basis), generator=generator) / max(fan_in, 1) ** 0.5)
+        if not any(weight.numel() for weight in self.weights):
+            raise InputError(f"No kernel of size {size} within this band takes {takes.names} to {gives}.")
+        self.keep("invariants", invariants(gives)[: None if bias else 0])
+        self.bias = nn.Parameter(torch.zeros(len(self.invariants)))
+        self._kept: tuple[object, Tensor, Tensor] | None = None
+
+    def kernel(self) -> Tensor:
+        """(out, in, size, size), as conv2d takes it."""
+        blocks = [
+            torch.tensordot(weight, self.get_buffer(f"basis{index}"), 1).transpose(1, 2).flatten(2, 3).flatten(0, 1)
+            for index, weight in enumerate(self.weights)
+        ]
+        across = len(self.takes.runs)
+        return torch.cat([torch.cat(blocks[start : start + across], 1) for start in range(0, len(blocks), across)])
+
+    def as_conv2d(self) -> nn.Conv2d:
+        """The layer as it is now, for use without this package."""
+        plain = nn.Conv2d(self.takes.size, self.gives.size, self.size, padding=self.padding, device="meta")
+        plain.weight, plain.bias = (nn.Parameter(part.detach()) for part in self._expanded())
+        return plain
+
+    def map(self, maps: Tensor) -> Tensor:
+        weights = [self.bias, *self.weights.parameters(recurse=False)]
+        if self.training or (torch.is_grad_enabled() and any(weight.requires_grad for weight in weights)):
+            self._kept = None
+            return functional.conv2d(maps, *self._expanded(), padding=self.padding)
+        state = [(weight.data_ptr(), weight.is_inference() or weight._version) for weight in weights]
+        if (kept := self._kept) is None or kept[0] != state:
+            with torch.inference_mode(self.bias.is_inference()), torch.no_grad():
+                kept = self._kept = state, *self._expanded()
+        return functional.conv2d(maps, kept[1], kept[2], padding=self.padding)
+
+    def train(self, mode: bool = True) -> Self:
+        self._kept = None
+        return super().train(mode)
+
+    def _expanded(self) -> tuple[Tensor, Tensor]:
+        return self.kernel(), self.bias @ self.invariants
+
+
+def _one(fields: Fields, kind: Kind) -> Fields:
+    return Fields(fields.group, (kind,))

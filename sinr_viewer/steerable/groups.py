@@ -1,0 +1,67 @@
+"""The groups of turns and mirrors of the plane. An element is a 2 × 2 matrix."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array, Transform
+
+MOST_TURNS = 64
+MIRROR = np.diag([-1.0, 1.0])
+
+
+@dataclass(frozen=True)
+class PlaneGroup:
+    """N `turns`, or all of them if that is None, and with `mirrors` also each turn after a flip of x.
+
+    >>> [str(PlaneGroup.of(name)) for name in ("mirror", "c8", "D_4", "so2", "O(2)")]
+    ['mirror', 'C_8', 'D_4', 'SO(2)', 'O(2)']
+    """
+
+    turns: int | None
+    mirrors: bool = False
+
+    def __post_init__(self) -> None:
+        if self.turns is not None and not 1 <= self.turns <= MOST_TURNS:
+            raise InputError(f"The N of C_N and D_N is from 1 to {MOST_TURNS}, not {self.turns}.")
+
+    @classmethod
+    def of(cls, name: str | PlaneGroup) -> PlaneGroup:
+        if isinstance(name, PlaneGroup):
+            return name
+        key = re.sub(r"[\s_()]", "", str(name).lower())
+        if found := re.fullmatch(r"([cd])(\d{1,9})", key):
+            return cls(int(found[2]), found[1] == "d")
+        if key not in (named := {"mirror": cls(1, True), "so2": cls(None), "o2": cls(None, True)}):
+            raise InputError(f"There is no group '{name}'. The groups are mirror, C_N, D_N (as in C_8), SO(2), O(2).")
+        return named[key]
+
+    def __str__(self) -> str:
+        if self.turns is None:
+            return "O(2)" if self.mirrors else "SO(2)"
+        return "mirror" if self == PlaneGroup(1, True) else f"{'D' if self.mirrors else 'C'}_{self.turns}"
+
+    def elements(self, frequency: int = 0) -> Array:
+        """(M, 2, 2): the turns, and then the mirrors.
+
+        Of a continuous group it gives just enough for their mean of any wave up to `frequency` to be the group's.
+        """
+        count = self.turns or frequency + 1
+        turns = np.array([Transform.rotate_degrees(360 * step / count).matrix for step in range(count)])
+        return np.r_[turns, turns @ MIRROR] if self.mirrors else turns
+
+    def generators(self) -> list[Array]:
+        """What holds for these holds for the group: turns by one radian come as close as one likes to any turn."""
+        step = 360 / self.turns if self.turns else np.degrees(1)
+        return [Transform.rotate_degrees(step).matrix, *[MIRROR] * self.mirrors]
+
+    def require(self, matrix: Array) -> None:
+        """That the matrix is an element."""
+        near = np.abs(self.elements() - matrix).max(axis=(1, 2)).min() < 1e-6
+        turns = np.allclose(matrix @ matrix.T, np.eye(2), atol=1e-6) and (self.mirrors or np.linalg.det(matrix) > 0)
+        if not (near if self.turns else turns):
+            raise InputError(f"The matrix {np.round(matrix, 4).tolist()} is not an element of {self}.")
