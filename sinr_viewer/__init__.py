@@ -39,6 +39,8 @@ _HOMES = {
     "keyframes": "scene.motions",
     "sweep": "scene.motions",
     "turntable": "scene.motions",
+    "lab_features": "lab",
+    "lab_kernels": "lab",
     "export": "output.exports",
     "render": "output.pictures",
     "film": "output.films",

@@ -6,4 +6,4 @@ class InputError(ValueError):
 
 
 class NoMatch(InputError):
-    """A scan that is not of this shape, or that does not tell where it is."""
+    """A scan or a picture that is not of this field, or that does not tell where it is."""

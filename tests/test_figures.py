@@ -160,3 +160,10 @@ def test_the_paper_is_remade_without_dimetrodons_originals_as_far_as_it_can_be(t
         assert np.r_[pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]].min() == 255
     flow = next(line for line in (tmp_path / "paper/errors.md").read_text().splitlines() if "flow: MSE" in line)
     assert 0 < float(flow.split("|")[3]) < 1e-10
+
+
+def test_a_sweep_of_a_stretch_or_a_shear_keeps_the_others():
+    scene = sv.Scene([sv.open_item("bunny").posed(stretch=(1, 2, 0.5), shear=(0.1, 0.2, 0.3))])
+    for slider, value in (("stretch_x", 1), ("shear_xy", 0.1)):
+        swept = sv.sweep(slider, value, 2).at(scene, 0)
+        np.testing.assert_allclose(swept.item.pose.matrix, scene.item.pose.matrix, atol=1e-9)

@@ -78,5 +78,11 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.sinr")), ids=lambda path: path.name)
 def test_files_of_every_format_version_give_the_values_that_they_always_gave(path):
     expected = json.loads(path.with_suffix(".json").read_text())
+    if "z" in expected:
+        field, seen = sv.load(path), np.array(expected["seen"])
+        found = field.encode(seen) if field.dim == 3 else sv.align(field, seen) @ field
+        np.testing.assert_allclose(
+            found.latent.to_world.homogeneous(), expected["z"], atol=1e-4 if field.dim == 3 else 0.02
+        )
     for name, values in sv.load(path)(expected["points"], expected["time"]).items():
         np.testing.assert_allclose(values, expected[name], rtol=1e-4, atol=1e-4)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
-from qtpy.QtCore import QSignalBlocker, QSize, Qt, QTimer, Signal
+from qtpy.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from qtpy.QtWidgets import (
     QFileDialog,
     QFormLayout,
-    QFrame,
     QHBoxLayout,
     QLabel,
-    QScrollArea,
     QSlider,
     QToolButton,
     QVBoxLayout,
@@ -171,6 +169,13 @@ def spin_box(name: str, value: int, span: tuple[int, int], tip: str) -> Any:
     return box
 
 
+def named(name: str, widget: Any, on_change: Callable[[], None]) -> Any:
+    """A magicgui widget, with its Qt object name and what it calls."""
+    widget.native.setObjectName(name)
+    widget.changed.connect(on_change)
+    return widget
+
+
 def section(title: str, content: QWidget, *, expanded: bool) -> QWidget:
     """A part of a dock that folds away."""
     header = QToolButton(text=title, checkable=True, checked=expanded, autoRaise=True)
@@ -203,27 +208,3 @@ def ask_where(parent: QWidget, name: str, suffixes: list[str]) -> Path | None:
     if path.exists():  # The dialog has asked about another name.
         raise InputError(f"{path}: exists already. To replace it, choose it by its full name.")
     return path
-
-
-class Dock(QWidget):
-    """A column of controls, which scrolls on a small screen, over a foot that stays in sight."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.setMinimumWidth(width)
-        self._body = QWidget()
-
-    def stack(self, *parts: QWidget, foot: Sequence[QWidget] = ()) -> None:
-        column, whole = QVBoxLayout(self._body), QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 2, 0)
-        for part in parts:
-            column.addWidget(part)
-        column.addStretch()
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(self._body)
-        for part in (scroller, *foot):
-            whole.addWidget(part)
-
-    def sizeHint(self) -> QSize:
-        return QSize(self.minimumWidth(), self._body.sizeHint().height())

@@ -14,8 +14,9 @@ from magicgui import widgets
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QComboBox, QFileDialog, QWidget
 
-from napari_sinr.controls import Dock, button, form, label, row, section, spin_box
+from napari_sinr.controls import button, form, label, row, section, spin_box
 from napari_sinr.curve import Curves
+from napari_sinr.dock import Dock
 from napari_sinr.from_layers import FITTABLE, read_layer
 from napari_sinr.messages import reporting
 from napari_sinr.stage import stage_of
@@ -81,7 +82,9 @@ class FitDock(Dock):
         self.types.textActivated.connect(lambda _: self._read(self._reader))
         self.periodic = widgets.LineEdit(tooltip="The axes along which the field repeats, such as xy.")
         self.incompressible = widgets.CheckBox(text="incompressible", tooltip="The flow has no divergence.")
-        self.encoder = widgets.CheckBox(text="encoder", tooltip="Then train a network that reads z from a cloud.")
+        self.encoder = widgets.CheckBox(
+            text="encoder", tooltip="Then train a network that reads z from a cloud or a picture."
+        )
         for name in ("periodic", "incompressible", "encoder"):
             getattr(self, name).native.setObjectName(name)
         self.recipe = widgets.ComboBox(choices=RECIPES, tooltip="'paper' is the paper's plain MLP.")

@@ -4,6 +4,7 @@
 field is drawn, so that the fit lies on its layer and an export is no mirror image of it.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from sinr_viewer.data import Dataset, read
 from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.data.rasters import mesh_from_labels, samples_from_image
 from sinr_viewer.errors import InputError
-from sinr_viewer.geometry import Transform
+from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import About
 
 FITTABLE = (layers.Surface, layers.Points, layers.Vectors, layers.Image, layers.Labels)
@@ -48,6 +49,19 @@ def read_layer(layer: Any) -> Dataset:
     else:
         raise InputError(f"{name}: 2D points need a numeric feature to fit. Only 3D points are a surface.")
     return replace(data, about=replace(data.about, y_down=dim == 2))
+
+
+def picture_in(layer: Any, position: Sequence[float], *, fewest: float = np.inf) -> Array:
+    """An Image layer's pixels: of a stack, the plane at this position in the world.
+
+    Of several resolutions it is the coarsest that has the `fewest` pixels a side, or else the finest.
+    """
+    levels, dim = list(layer.data) if layer.multiscale else [layer.data], layer.ndim
+    array = next((level for level in levels[::-1] if min(level.shape[dim - 2 : dim]) >= fewest), levels[0])
+    require_at_most(layer.name, int(np.prod(array.shape[dim - 2 : dim], dtype=float)), "pixels")
+    counts = np.array(array.shape[: dim - 2], dtype=int)
+    plane = np.array(layer.world_to_data(position))[: dim - 2] * counts / levels[0].shape[: dim - 2]
+    return np.asarray(array[tuple(plane.round().astype(int).clip(0, counts - 1).tolist())])
 
 
 def _read_raster(layer: Any, placed: Transform) -> Dataset:

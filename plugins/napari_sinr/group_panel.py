@@ -19,7 +19,7 @@ class GroupPanel(QWidget):
         self._family = widgets.ComboBox(choices=self._families, tooltip="Every group has the translations.")
         self._family.native.setObjectName("group")
         self._order = spin_box("group_order", 4, (1, 360), "N: how many turns there are. In 3D they are about z.")
-        self._scales = widgets.CheckBox(text="with scaling", tooltip="Add uniform scaling to the group.")
+        self._scales = widgets.CheckBox(text="scaling", tooltip="Add uniform scaling to the group.")
         self._scales.native.setObjectName("group_scales")
         self._note = label("group_note")
         self._inputs = (self._family, self._order, self._scales)

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from magicgui import widgets
 from qtpy.QtCore import QTimer, Signal
-from qtpy.QtWidgets import QWidget
+from qtpy.QtWidgets import QVBoxLayout, QWidget
 
-from napari_sinr.controls import Dock, form, label, section
+from napari_sinr.controls import label, named, section
 from napari_sinr.curve import Curves, Line
+from napari_sinr.dock import Dock
 from napari_sinr.messages import reporting
 from napari_sinr.stage import stage_of
 from napari_sinr.worker import Worker
@@ -22,7 +23,7 @@ from sinr_viewer.fitting.conventional import train_conventional, weights_of
 from sinr_viewer.measure import error_by_angle
 from sinr_viewer.model import FieldLike
 from sinr_viewer.scene import Item
-from sinr_viewer.scene.actions import ACTIONS, BOTH, ENCODED, PASSIVE, POINTS, VECTORS
+from sinr_viewer.scene.actions import ACTIONS, BOTH, CLOUD, PASSIVE, PICTURE, POINTS, VECTORS
 from sinr_viewer.scene.comparison import CONVENTIONAL, beside
 from sinr_viewer.scene.proof import live_errors, marked_values
 
@@ -34,12 +35,13 @@ _MEANINGS = {
     POINTS: "f(g⁻¹x): the points move, but the vectors keep their directions.",
     VECTORS: "ρ(g) f(x): the vectors turn, but each stays where it was.",
     PASSIVE: "The field stays, and the sliders move only the frame. The vectors' coefficients in it change.",
-    ENCODED: "The sliders move only the cloud. The encoder reads z from it, and the field follows.",
+    CLOUD: "The sliders move only the cloud. The encoder reads z from it, and the field follows.",
+    PICTURE: "The sliders turn and mirror only the picture. A steerable CNN reads z from it, and the flow follows.",
 }
 
 
 class InspectDock(Dock):
-    _trained = Signal(float)
+    _trained = Signal(int)
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(290)
@@ -48,14 +50,14 @@ class InspectDock(Dock):
         self._rivals: tuple[FieldLike | None, list[FieldLike]] = (None, [])
         self.errors, self.values, self.meaning, self.sizes = map(label, ("equivariance", "coefficients", "", "sizes"))
         self.errors.setToolTip("The largest gap between f(x; g·z) and ρ(g) f(g⁻¹x; z), over the largest value.")
-        self.compare = _named("conventional", widgets.CheckBox(text="beside conventional networks"), self._on_compare)
+        self.compare = named("conventional", widgets.CheckBox(text="beside conventional networks"), self._on_compare)
         self.compare.tooltip = "Train two MLPs that take x and z as plain inputs, and steer all three."
         self.bar = widgets.ProgressBar(max=100, visible=False)
         self.curve = Curves("by_angle", "The equivariance error under a turn by each angle.", rows=3)
-        self.action = _named(
+        self.action = named(
             "action", widgets.ComboBox(choices=ACTIONS, tooltip="What the sliders do."), self._on_action
         )
-        self.mark = _named(
+        self.mark = named(
             "mark", widgets.CheckBox(text="highlight a point", tooltip="It can be dragged."), self._on_action
         )
         proof, law = QWidget(), QWidget()
@@ -63,16 +65,17 @@ class InspectDock(Dock):
             (proof, (self.errors, self.compare.native, self.bar.native, self.curve, self.sizes)),
             (law, (self.action.native, self.meaning, self.mark.native, self.values)),
         ):
-            rows = form(box)
+            column = QVBoxLayout(box)
+            column.setContentsMargins(0, 0, 0, 0)
             for part in parts:
-                rows.addRow(part)
+                column.addWidget(part)
         self.stack(section("Equivariance error", proof, expanded=True), section("What g does", law, expanded=True))
         self._measured: Item | None = None
         self._plotted: list[FieldLike] = []
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._measure)
         self._timer.start()
-        self._trained.connect(lambda share: setattr(self.bar, "value", round(100 * share)))
+        self._trained.connect(lambda percent: setattr(self.bar, "value", percent))
         for worker in (self.measurer, self.trainer):
             self.destroyed.connect(partial(Worker.close, worker))
         stage.changed.connect(self._display)
@@ -80,7 +83,7 @@ class InspectDock(Dock):
 
     def _display(self) -> None:
         item = self.stage.item
-        self.setEnabled(item is not None)
+        self.setEnabled(item is not None and bool(item.field.channels))
         with self.action.changed.blocked(), self.mark.changed.blocked(), self.compare.changed.blocked():
             self.action.value, self.mark.value = item.action if item else BOTH, bool(item and item.mark)
             self.compare.value = self.trainer.busy or bool(item and item.comparison == CONVENTIONAL)
@@ -88,7 +91,7 @@ class InspectDock(Dock):
 
     def _measure(self) -> None:
         item = self.stage.item
-        if item is None or item is self._measured or self.measurer.busy or not self.isVisible():
+        if item is None or item is self._measured or self.measurer.busy or not (self.isVisible() and self.isEnabled()):
             return
         fields = [item.field, *(self._rivals[1] if self._rivals[0] is item.field else [])]
         self._measured, anew = item, fields != self._plotted
@@ -135,10 +138,13 @@ class InspectDock(Dock):
             self.trainer.submit(partial(self._train, item.field), self._on_trained)
 
     def _train(self, field: FieldLike, still_wanted: Callable[[], None]) -> tuple[FieldLike, list[FieldLike]]:
+        told: set[int] = set()
+
         def on_step(second: bool, share: float) -> None:
             still_wanted()
-            if round(4000 * share) % 100 == 0:
-                self._trained.emit((second + share) / 2)
+            if (percent := round(50 * (second + share))) not in told:
+                told.add(percent)
+                self._trained.emit(percent)
 
         return field, [train_conventional(field, random_poses=r, on_step=partial(on_step, r)) for r in (False, True)]
 
@@ -155,12 +161,6 @@ class InspectDock(Dock):
         if (item := self.stage.item) and item.field is self._rivals[0]:
             self.stage.update(beside(item.acting(), self._rivals[1]))
             self.stage.go_home()
-
-
-def _named(name: str, widget: Any, on_change: Callable[[], None]) -> Any:
-    widget.native.setObjectName(name)
-    widget.changed.connect(on_change)
-    return widget
 
 
 def _line(field: FieldLike, colour: str) -> Line:

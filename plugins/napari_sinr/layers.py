@@ -56,7 +56,13 @@ def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
         return _mesh(there @ drawable.vertices, drawable.faces, colours, style)
     if isinstance(drawable, Labels):
         text = {"string": {"array": list(drawable.texts)}, "size": 11, "color": "#c8ccd2", "anchor": "center"}
-        style = {"size": 0, "border_width": 0, "blending": "translucent_no_depth"}
+        style = {
+            "size": 0,
+            "border_width": 0,
+            "face_color": "transparent",
+            "border_color": "transparent",
+            "blending": "translucent_no_depth",
+        }
         return Content("points", there @ drawable.places, {"text": text}, Transform.identity(there.dim), style)
     if isinstance(drawable, Volume):
         style = {

@@ -11,6 +11,9 @@ contributions:
     - id: sinr-viewer.inspect
       title: Inspect a field's equivariance
       python_name: napari_sinr.inspect_dock:InspectDock
+    - id: sinr-viewer.lab
+      title: See why steerable CNNs work
+      python_name: napari_sinr.lab_dock:LabDock
     - id: sinr-viewer.read
       title: Open a .sinr file or a scene
       python_name: napari_sinr.opening:get_reader
@@ -41,6 +44,10 @@ contributions:
       tabify: true
     - command: sinr-viewer.inspect
       display_name: Inspect
+      default_dock_area: left
+      tabify: true
+    - command: sinr-viewer.lab
+      display_name: Lab
       default_dock_area: left
       tabify: true
   readers:

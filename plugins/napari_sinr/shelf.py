@@ -11,8 +11,8 @@ class Shelf:
         self.scenes: dict[str, Scene] = {}
 
     def keep(self, scene: Scene | None) -> None:
-        """A demo alone is not kept, because it can be opened afresh."""
-        if scene is not None and (title := self.title(scene)) not in DEMOS:
+        """A demo alone is not kept, nor a picture of the Lab, because they can be opened afresh."""
+        if scene is not None and scene.item.field.channels and (title := self.title(scene)) not in DEMOS:
             self.scenes[title] = scene
 
     def take(self, title: str) -> Scene:

@@ -119,18 +119,22 @@ class Slot:
 
     def _draft(self, part: Part, sight: Sight) -> None:
         drawable, before = part.draw(sight), self.held
-        same_shape = before and isinstance(drawable, Arrows | Shell) and drawable.alike(before.drawable)
-        if not same_shape or not isinstance(drawable, Arrows | Shell) or part.follows(sight) or self.layer is None:
-            self.put(Drawing.ready(part, sight, drawable, self._axes))
-            return
-        shell = mesh_of(drawable)
-        if len(shell.vertices) <= len(self.layer.vertices):
-            vertices = self._axes.to_napari @ shell.vertices
-            quick.reshape(self.layer, vertices, shell.rgba(), self._viewer.dims.displayed)
+        if before and self.layer is not None and not part.follows(sight) and self._write_over(before, drawable):
             self.drawing = self.held = Drawing(part, sight, drawable, self.content)
             self._pose = part.pose
         else:
             self.put(Drawing.ready(part, sight, drawable, self._axes))
+
+    def _write_over(self, before: Drawing, drawable: Drawable | None) -> bool:
+        """Into the layer's own buffers, if it fits there and the layer has not been moved."""
+        if not (isinstance(drawable, Arrows | Shell | Raster) and drawable.alike(before.drawable)):
+            return False
+        if isinstance(drawable, Raster):
+            if fits := self._pose == before.part.pose:
+                quick.repaint(self.layer, drawable.pixels)
+        elif fits := len((shell := mesh_of(drawable)).vertices) <= len(self.layer.vertices):
+            quick.reshape(self.layer, self._axes.to_napari @ shell.vertices, shell.rgba(), self._viewer.dims.displayed)
+        return fits
 
 
 def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:

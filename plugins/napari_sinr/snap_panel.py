@@ -1,4 +1,4 @@
-"""Snapping the selected shape onto a scan."""
+"""Snapping the selected shape onto a scan, or an optical flow onto a picture."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 from magicgui import widgets
-from napari.layers import Points
+from napari.layers import Image, Points
 from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_sinr.controls import button, form, label, row
-from napari_sinr.from_layers import placement_of
+from napari_sinr.from_layers import picture_in, placement_of
 from napari_sinr.stage import Stage
 from napari_sinr.worker import Worker
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
+from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Item
 from sinr_viewer.scene.groups import Group
 from sinr_viewer.scene.scene import sight_of
@@ -34,11 +35,11 @@ class SnapPanel(QWidget):
         self._mirror = widgets.CheckBox(text="or mirrored", tooltip="The scan may be a mirror image.")
         self._scale.native.setObjectName("snap_scale")
         self._note, rows = label("snap_result"), form(self)
-        snap = button("Snap", "Snap onto the selected Points layer, or else the topmost one.", self._to_layer)
+        snap = button("Snap", "Onto the selected Points or Image layer, or else the topmost.", self._to_layer)
         rows.addRow(
             row(
                 snap,
-                button("File…", "Snap onto a scan in a file.", self._to_file, "snap_file"),
+                button("File…", "Snap onto a scan or a picture in a file.", self._to_file, "snap_file"),
                 self._scale.native,
                 self._mirror.native,
             )
@@ -50,42 +51,52 @@ class SnapPanel(QWidget):
     def _on_opened(self) -> None:
         self.worker.cancel()
         self._note.setText("")
-        self.setEnabled(self._stage.item is not None and has_surface(self._stage.item.field))
+        field = self._stage.item.field if self._stage.item else None
+        self._is_shape = field is not None and has_surface(field)
+        self._scale.enabled = self._mirror.enabled = self._is_shape
+        self.setEnabled(self._is_shape or getattr(field, "follows_pictures", False))
 
     def _to_layer(self) -> None:
         layers = self._stage.viewer.layers
-        clouds = [
-            x
-            for x in (*layers, *layers.selection)
-            if isinstance(x, Points) and x.ndim == 3 and not self._stage.rack.owns(x)
-        ]
-        if not clouds:
-            raise InputError("There is no 3D Points layer to snap onto. Add one, or choose a file.")
-        self._snap(placement_of(clouds[-1]) @ clouds[-1].data)
+        kind, dim = (Points, 3) if self._is_shape else (Image, 2)
+        theirs = (layer for layer in (*layers, *layers.selection) if not self._stage.rack.owns(layer))
+        if not (found := [layer for layer in theirs if isinstance(layer, kind) and layer.ndim == dim]):
+            raise InputError(f"There is no {dim}D {kind.__name__} layer to snap onto. Add one, or choose a file.")
+        if self._is_shape:
+            self._snap(placement_of(found[-1]) @ found[-1].data)
+        else:
+            placed = placement_of(found[-1]) @ Transform([[0, 1], [1, 0]])
+            self._snap(picture_in(found[-1], self._stage.viewer.dims.point), placed)
 
     def _to_file(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Choose a scan")[0]:
+        if path := QFileDialog.getOpenFileName(self, "Choose a scan" if self._is_shape else "Choose a picture")[0]:
             self._snap(path)
 
-    def _snap(self, scan: Any) -> None:
+    def _snap(self, seen: Any, placed: Transform | None = None) -> None:
+        """`placed` is where a layer puts its picture's pixels."""
         from sinr_viewer.alignment import match
 
         if item := self._stage.item:
             self._note.setText("Searching…")
-            search = partial(match, item.steered, scan, scale=self._scale.value, mirror=self._mirror.value)
-            self.worker.submit(lambda _: search(), partial(self._on_found, item))
+            search = partial(
+                match, item.steered, seen, scale=self._is_shape and self._scale.value, mirror=self._mirror.value
+            )
+            self.worker.submit(
+                lambda _: search(), partial(self._on_found, item, placed or Transform.identity(item.dim))
+            )
 
-    def _on_found(self, before: Item, future: Future[Any]) -> None:
+    def _on_found(self, before: Item, placed: Transform, future: Future[Any]) -> None:
         try:
             found, stage = future.result(), self._stage
         except InputError as error:
             self._note.setText(str(error))
             return
         self._note.setText(str(found))
-        item = replace(stage.item or before, group=Group()).posed(found.g @ before.pose)
+        item = replace(stage.item or before, group=Group()).posed(placed @ found.g @ before.pose)
         stage.update(item)
-        if stage.viewer.dims.ndisplay == 3:
+        if stage.viewer.dims.ndisplay == item.dim:
             stage.axes.look(stage.viewer, sight_of(item.reach(at_rest=False), stage.sight().pixels))
+        if stage.viewer.dims.ndisplay == 3:
             self._show(found, item)
 
     def _show(self, found: Any, item: Item) -> None:

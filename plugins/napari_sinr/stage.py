@@ -151,6 +151,8 @@ class Stage(QObject):
             if fresh:
                 self.viewer.dims.ndisplay = self.axes.to_napari.dim
                 self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")
+                if not self.scene.item.field.channels:
+                    self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Lab")
                 self._aim()
             elif toggled:
                 self.axes = Axes.of(self.scene, self.viewer.dims.ndisplay)

@@ -11,7 +11,8 @@ from qtpy.QtWidgets import QFileDialog, QMainWindow, QWidget
 
 from napari_sinr.blend_panel import BlendPanel
 from napari_sinr.compare_panel import ComparePanel
-from napari_sinr.controls import Dock, button, form, label, row, section
+from napari_sinr.controls import button, form, label, row, section
+from napari_sinr.dock import Dock
 from napari_sinr.figure_panel import FigurePanel
 from napari_sinr.group_panel import GroupPanel
 from napari_sinr.messages import reporting
@@ -35,7 +36,7 @@ class SteerDock(Dock):
             choices=self._choices, nullable=True, tooltip="A demo, or what was open before."
         )
         self.chooser.native.setObjectName("field")
-        self.chooser.native.setMinimumContentsLength(8)
+        self.chooser.native.setMinimumContentsLength(6)
         self.chooser.native.setSizeAdjustPolicy(
             self.chooser.native.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -48,9 +49,15 @@ class SteerDock(Dock):
         browse = button("Open…", "Open a .sinr file or a scene.", self._browse)
         fit = button("Fit…", "Fit a field to your own data.", lambda: self._open_dock("Fit"), "open_fit")
         inspect = button("Inspect", "See the proof of equivariance.", lambda: self._open_dock("Inspect"))
+        lab = button("Lab", "See why steerable CNNs work.", lambda: self._open_dock("Lab"))
         head, foot = QWidget(), QWidget()
-        form(head).addRow(row(self.chooser.native, browse, fit, inspect))
+        form(head).addRow(row(self.chooser.native, browse, fit, inspect, lab))
         form(foot).addRow(self.device.native, SpeedReadout(stage))
+        self._for_fields = compare, snap, files = (
+            section("Truth, error and channels", ComparePanel(stage), expanded=False),
+            section("Snap onto a scan or a picture", SnapPanel(stage), expanded=False),
+            section("Files", SavePanel(stage), expanded=True),
+        )
         self.stack(
             head,
             ScenePanel(stage),
@@ -60,10 +67,10 @@ class SteerDock(Dock):
             LatentReadout(stage),
             KeyReadout(stage),
             section("Views", ViewPanel(stage), expanded=True),
-            section("Truth, error and channels", ComparePanel(stage), expanded=False),
-            section("Snap onto a scan", SnapPanel(stage), expanded=False),
+            compare,
+            snap,
             section("Pictures and films", FigurePanel(stage), expanded=True),
-            section("Files", SavePanel(stage), expanded=True),
+            files,
             self._credit,
             foot=[CursorReadout(stage), foot],
         )
@@ -111,4 +118,6 @@ class SteerDock(Dock):
             self.chooser.reset_choices()
             self.chooser.value = scene and self.stage.shelf.title(scene)
             self.device.value = str(item.field.device if item else choose_device(self.stage.device))
+        for part in self._for_fields:
+            part.setVisible(item is None or bool(item.field.channels))
         self._credit.setText(item.field.about.credit if item else "")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from sinr_viewer.alignment.pictures import PictureMatch, match_picture
 from sinr_viewer.alignment.scans import Scan
 from sinr_viewer.alignment.search import SIZES, Target, candidates, stepped
 from sinr_viewer.errors import InputError, NoMatch
@@ -47,14 +48,19 @@ def align(field: FieldLike, observation: Any, *, scale: bool = False, mirror: bo
     """The g for which `g @ field` lies on a scan: (N, 3) points, a file, or a trimesh or PyVista object.
 
     g is rigid, unless the `scale` or a `mirror` is to be found too. A scan of something else raises `NoMatch`.
+
+    An optical flow with an encoder takes a picture instead, as a file or an array: its first frame, turned about its
+    centre and perhaps mirrored. `g @ field` is then that picture's flow, in its pixels.
     """
     return match(field, observation, scale=scale, mirror=mirror).g
 
 
-def match(field: FieldLike, observation: Any, *, scale: bool = False, mirror: bool = False) -> Match:
-    """As `align`, with how well it fits, and each point's distance and normal."""
+def match(field: FieldLike, observation: Any, *, scale: bool = False, mirror: bool = False) -> Match | PictureMatch:
+    """As `align`, with how well it fits, and for a scan each point's distance and normal."""
     if not has_surface(field):
-        raise InputError(f"{field.about.name} is not a shape, so it cannot be aligned with a scan.")
+        if scale:
+            raise InputError(f"{field.about.name} is not a shape, and only a scan's scale can be found.")
+        return match_picture(field, observation)
     scan, target = Scan.of(observation), Target(field)
     to_scan = Transform(np.eye(3) * scan.radius, scan.centre)
     probes, unit = to_scan.inverse() @ scan.probes, target.to_world.inverse() @ field

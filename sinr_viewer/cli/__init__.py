@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from sinr_viewer.cli import align, check, export, fit, paper, render, view
+from sinr_viewer.cli import align, check, export, fit, lab, paper, render, view
 from sinr_viewer.errors import InputError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "render": render.render,
     "check": check.check,
     "align": align.align,
+    "lab": lab.lab,
     "paper": paper.paper,
 }
 for _name, _command in _COMMANDS.items():

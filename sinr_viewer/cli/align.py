@@ -5,12 +5,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sinr_viewer.cli.options import Device, Output, Source
+from sinr_viewer.errors import InputError
 from sinr_viewer.files import replacing, writable
 
 
 def align(
     source: Source,
-    seen: Annotated[Path, Argument(metavar="SEEN", help="A scan: a cloud of points, or a mesh.", readable=False)],
+    seen: Annotated[Path, Argument(metavar="SEEN", help="A cloud of points, a mesh or a picture.", readable=False)],
     output: Output,
     scale: Annotated[bool, Option("--scale", help="Find an unknown scale too.")] = False,
     mirror: Annotated[bool, Option("--mirror", help="The scan may be a mirror image.")] = False,
@@ -20,19 +21,21 @@ def align(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     device: Device = None,
 ) -> None:
-    """Snap a shape onto a scan of a part of it, and save it in that pose."""
+    """Snap a shape onto a scan of a part of it, or an optical flow onto its turned frame, and save it so."""
     import numpy as np
 
-    from sinr_viewer.alignment import match
+    from sinr_viewer.alignment import Match, match
     from sinr_viewer.model.storage import load, locate
 
     output, points = writable(output, [".sinr"], [locate(source), seen]), points and writable(points, [".csv"], [seen])
     found = match(field := load(source, device=device), seen, scale=scale, mirror=mirror)
+    if points and not isinstance(found, Match):
+        raise InputError("--points lists the points of a scan, and a picture has none.")
     (found.g @ field).save(output)
-    if points:
+    if points and isinstance(found, Match):
         with replacing(points) as draft:
             table = np.c_[found.points, found.normals, found.distances]
             np.savetxt(draft, table, "%.17g", ",", header="x,y,z,nx,ny,nz,distance", comments="")
     report = {"matrix": found.g.matrix.tolist(), "translation": found.g.translation.tolist()}
-    figures = {"share": found.share, "residual": found.residual, "tolerance": found.tolerance}
+    figures = {name: getattr(found, name) for name in ("share", "residual", "tolerance") if hasattr(found, name)}
     print(json.dumps(report | figures, indent=2) if as_json else f"{found}\nSaved {output}")

@@ -25,7 +25,7 @@ def fit(
     periodic_along: Annotated[str, Option(metavar="AXES", help="It repeats along these axes only, such as xz.")] = "",
     incompressible: Annotated[bool, Option("--incompressible", help="The flow has no divergence.")] = False,
     family: Annotated[bool, Option("--family", help="Each file is one member of a family.")] = False,
-    encoder: Annotated[bool, Option("--encoder", help="Also train an encoder, which reads z from a cloud.")] = False,
+    encoder: Annotated[bool, Option("--encoder", help="Also learn to read z from a cloud or a picture.")] = False,
     time_step: TimeStep = None,
     device: Device = None,
 ) -> None:

@@ -32,6 +32,10 @@ Blend = Annotated[str, Option(metavar="A,B,…", help="A weight for each member 
 Time = Annotated[float | None, Option(help="The time, for a field that changes. By default its first.")]
 ArrayName = Annotated[str | None, Option(help="Which array or column to read, where a file has a choice.")]
 TimeStep = Annotated[float | None, Option(help="The time between the files of a series. By default 1.")]
+Size = Annotated[str, Option(metavar="WxH", help="In pixels. 1600x1200, or 960x720 for a film.")]
+Background = Annotated[str, Option(help="white, dark or transparent.")]
+Seconds = Annotated[float, Option(help="A film's length.")]
+Fps = Annotated[int, Option(help="A film's frames per second.")]
 
 
 def numbers(text: str, option: str) -> list[float]:

@@ -1,19 +1,24 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from sinr_viewer.cli.options import (
+    Background,
     Blend,
     Device,
+    Fps,
     Mirror,
     Move,
     Output,
     Rotate,
     Scale,
+    Seconds,
     Shear,
+    Size,
     Source,
     Stretch,
     Time,
@@ -24,15 +29,15 @@ from sinr_viewer.cli.options import (
 from sinr_viewer.errors import InputError
 
 if TYPE_CHECKING:
-    from sinr_viewer.scene import Item, Pose
+    from sinr_viewer.scene import Item, Pose, Scene
     from sinr_viewer.scene.motions import Motion
 
 
 def render(
     source: Source,
     output: Output,
-    size: Annotated[str, Option(metavar="WxH", help="In pixels. 1600x1200, or 960x720 for a film.")] = "",
-    background: Annotated[str, Option(help="white, dark or transparent.")] = "white",
+    size: Size = "",
+    background: Background = "white",
     show: Annotated[
         list[str] | None, Option(metavar="VIEW[.SETTING=VALUE]", help="Switch a view on, and perhaps set it.")
     ] = None,
@@ -42,8 +47,8 @@ def render(
     key: Annotated[
         list[str] | None, Option(metavar="POSE", help="A film's keyframe, such as 'rotate=0,90,0 scale=2 mirror'.")
     ] = None,
-    seconds: Annotated[float, Option(help="A film's length.")] = 4.0,
-    fps: Annotated[int, Option(help="A film's frames per second.")] = 25,
+    seconds: Seconds = 4.0,
+    fps: Fps = 25,
     rotate: Rotate = "",
     scale: Scale = 1.0,
     move: Move = "",
@@ -57,16 +62,25 @@ def render(
     """Write a picture (.png .svg .pdf) or a film (.mp4 .gif). It needs no display."""
     from dataclasses import replace
 
-    from tqdm import tqdm
-
     from sinr_viewer.files import writable
     from sinr_viewer.output import films, pictures
 
-    options: dict[str, Any] = {"background": background} | ({"size": _size(size)} if size else {})
     motion = _motion(turntable, sweep, key or [])
     output = writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES * (motion is None))
     scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
     scene = replace(scene, items=[_with_views(item, show or [], hide or []) for item in scene.items])
+    write(scene, output, motion, size, background, seconds, fps)
+
+
+def write(
+    scene: Scene, output: Path, motion: Motion | None, size: str, background: str, seconds: float, fps: int
+) -> None:
+    """A picture or a film, as the suffix says."""
+    from tqdm import tqdm
+
+    from sinr_viewer.output import films, pictures
+
+    options: dict[str, Any] = {"background": background} | ({"size": _size(size)} if size else {})
     if output.suffix.lower() in pictures.PICTURE_SUFFIXES:
         print(pictures.render(scene, output, **options))
         return

@@ -9,6 +9,7 @@ import numpy as np
 from sinr_viewer.data.dataset import Samples
 from sinr_viewer.data.guards import decoding, require_at_most, silenced, truncated
 from sinr_viewer.data.images import check_image, read_frame
+from sinr_viewer.data.npy import read_npy
 from sinr_viewer.data.optical_flow import flow_from
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array
@@ -38,15 +39,6 @@ def read_flow(paths: Sequence[Path]) -> Samples:
     data = flow_from(_estimate(*frames), frames, About(first.name), "estimated optical flow")
     note = f"The flow from {first.name} to {pictures[1].name} is an estimate (OpenCV's DIS), not ground truth."
     return dataclasses.replace(data, notes=(note,))
-
-
-def read_npy(path: Path) -> Array:
-    """An array of numbers. Mapping it checks its header against the file, and unpickles nothing."""
-    with decoding(path, "a .npy array of numbers"):
-        array = np.lib.format.open_memmap(path, mode="r")
-    if array.dtype.kind not in "fiu":
-        raise InputError(f"{path}: holds {array.dtype}, not real numbers.")
-    return np.asarray(array)
 
 
 def read_flo(path: Path) -> Array:

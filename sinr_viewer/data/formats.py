@@ -66,7 +66,7 @@ def holds_arrays(path: PathLike) -> bool:
 
 def read_points(path: PathLike, dim: int) -> Array:
     """(N, dim) float64 from a table, a .npy or a PLY's vertices, in the file's order and with its repeats."""
-    from sinr_viewer.data.flow_files import read_npy
+    from sinr_viewer.data.npy import read_npy
     from sinr_viewer.data.ply import read_ply
     from sinr_viewer.data.tables import table_points
 

@@ -1,12 +1,17 @@
 """Photographs."""
 
+import math
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from sinr_viewer.data.guards import decoding, require_at_most, silenced, truncated
+from sinr_viewer.data.npy import read_npy
 from sinr_viewer.errors import InputError
+from sinr_viewer.files import readable
 from sinr_viewer.geometry import Array
 
 # Pillow would hand some other formats, such as EPS, to an outside program.
@@ -24,6 +29,39 @@ def read_frame(path: Path) -> Array:
         if image.mode[0] in "IF":
             return np.repeat(_eight_bits(np.asarray(image))[..., None], 3, axis=2)
         return np.asarray(image.convert("RGB"))
+
+
+def pixels_of(picture: Any) -> tuple[str, Array]:
+    """A name, and the (H, W, channels) numbers of a file, a Pillow image, or an array (colours first or last)."""
+    if isinstance(picture, str | os.PathLike):
+        path = readable(picture)
+        if path.suffix.lower() != ".npy":
+            return path.name, read_frame(path)
+        name, picture = path.name, read_npy(path)
+    else:
+        name = "The picture"
+    if isinstance(picture, torch.Tensor):
+        picture = picture.detach().cpu().float()
+    elif getattr(picture, "mode", "I")[0] not in "IF":
+        picture = picture.convert("RGB")
+    with decoding(name, "an array of numbers"):
+        if len(shape := np.shape(picture)) > 1:
+            require_at_most(name, math.prod(sorted(shape)[-2:]), "pixels")
+        pixels = np.asarray(picture)
+    pixels = pixels[..., None] if pixels.ndim == 2 else pixels
+    if pixels.ndim == 3 and len(pixels) <= 4 < pixels.shape[2]:
+        pixels = np.moveaxis(pixels, 0, 2)
+    if pixels.dtype.kind not in "fiub" or pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4 < min(pixels.shape[:2]):
+        raise InputError(
+            f"{name}: must be real numbers of the shape (H, W) or (H, W, 3), not {pixels.dtype} of {shape}."
+        )
+    return name, pixels
+
+
+def greys_of(pixels: Array) -> Array:
+    """(H, W) float32: the mean of the colours, without any alpha. It may be in any unit, so it is scaled to 1."""
+    grey = pixels[..., : 3 if pixels.shape[2] > 2 else 1].mean(axis=2, dtype=np.result_type(pixels, np.float32))
+    return np.asarray(grey / (np.abs(grey).max(where=np.isfinite(grey), initial=0) or 1), dtype=np.float32)
 
 
 def check_image(path: Path) -> None:

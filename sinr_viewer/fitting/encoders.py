@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import has_surface, surface
+from sinr_viewer.extract import surface
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.measure.chamfer import points_on
 from sinr_viewer.model import Field
@@ -22,8 +22,6 @@ _LOST = 25.0  # Degrees. A shape whose frame is this far off for a fifth of its 
 
 def with_encoder(field: Field, *, steps: int = 1500, seed: int = 0, stop: threading.Event | None = None) -> Field:
     """The field with an encoder. Its record says how well that does, and which shapes are too symmetric for one."""
-    if not has_surface(field):
-        raise InputError(f"{field.about.name}: an encoder reads clouds of points, so it is only for shapes.")
     shapes = {name: field.member(name) for name in field.members} or {field.about.name: field}
     generator = torch.Generator().manual_seed(seed)
     pools, centres, sizes = standardised(torch.stack([_pool(shape) for shape in shapes.values()]))

@@ -17,6 +17,7 @@ from sinr_viewer.fitting.family_values import FamilyValues
 from sinr_viewer.fitting.grid_values import GridValues
 from sinr_viewer.fitting.incompressible import CurlValues
 from sinr_viewer.fitting.physics import Physics, over_one_period
+from sinr_viewer.fitting.picture_encoders import with_picture_encoder
 from sinr_viewer.fitting.shapes import GridShape, PaperShape
 from sinr_viewer.fitting.sines import Sines, looks_smooth
 from sinr_viewer.fitting.training import Progress, Run
@@ -24,6 +25,7 @@ from sinr_viewer.fitting.values import PaperValues, ValueLesson
 from sinr_viewer.measure import Errors, errors_against, shape_errors, value_errors
 from sinr_viewer.model import Field
 from sinr_viewer.model.devices import choose_device
+from sinr_viewer.model.picture_encoder import SMALLEST_FRAME
 
 RECIPES = ("default", "grids", "sines", "paper")
 _BEFORE_SCORING = 0.45  # The share of the budget that is spent without the withheld data.
@@ -72,17 +74,24 @@ def fit(
     else:
         field = _fit_one(read(source, values, **reading), run, recipe, periodic, incompressible, encoder)
     if encoder and not run.stopped:
-        field = with_encoder(field, seed=seed, stop=run.stop)
+        field = (with_picture_encoder if field.dim == 2 else with_encoder)(field, seed=seed, stop=run.stop)
     return field
 
 
-def _require_shape(data: Dataset, encoder: bool) -> None:
-    if encoder and isinstance(data, Samples):
-        raise InputError(f"{data.about.name}: an encoder reads clouds of points, so it is only for shapes.")
+def _require_something_to_encode(data: Dataset, *, alone: bool) -> None:
+    if isinstance(data, Samples) and not (alone and data.pictures):
+        raise InputError(
+            f"{data.about.name}: an encoder reads a cloud or a picture, so it is only for shapes, "
+            "and for one optical flow that is given with its first frame."
+        )
+    if isinstance(data, Samples) and min(data.pictures[0].pixels.shape[:2]) < SMALLEST_FRAME:
+        raise InputError(f"{data.about.name}: an encoder needs a frame of at least {SMALLEST_FRAME} pixels a side.")
 
 
 def _fit_family(members: dict[str, Dataset], run: Run, encoder: bool) -> Field:
-    _require_shape(first := next(iter(members.values())), encoder)
+    first = next(iter(members.values()))
+    if encoder:
+        _require_something_to_encode(first, alone=False)
     lesson: FamilyValues | FamilyShapes
     if isinstance(first, Samples):
         run.train(
@@ -123,7 +132,8 @@ def _recorded(field: Field, run: Run, **more: Any) -> Field:
 
 
 def _fit_one(data: Dataset, run: Run, recipe: str, periodic: bool | str, incompressible: bool, encoder: bool) -> Field:
-    _require_shape(data, encoder)
+    if encoder:
+        _require_something_to_encode(data, alone=True)
     if (physics := Physics.of(data, periodic, incompressible)) and recipe == "paper":
         raise InputError("The recipe 'paper' is a plain MLP, which cannot be periodic or incompressible.")
     if isinstance(data, Samples):

@@ -143,4 +143,8 @@ def describe_fit(record: Mapping[str, Any]) -> str:
         f"{name} is symmetric, so no frame can follow a cloud of it. Align searches instead."
         for name in encoder.get("symmetric", [])
     ]
+    parts += [
+        f"The frame of {name} is too plain or too symmetric for the encoder to tell its pose."
+        for name in encoder.get("featureless", [])
+    ]
     return "\n".join([*notes, *parts])

@@ -27,6 +27,7 @@ class Encoder(nn.Module):
     """Clouds are (…, N, 3). `guess` says where on the shape each point is, `pick` which of the `members` the shape
     is, and `vote` how a pose that is nearly right should change."""
 
+    kind = "cloud"
     mean: Tensor
     whitening: Tensor
     centres: Tensor

@@ -22,6 +22,7 @@ from sinr_viewer.model.devices import choose_device
 from sinr_viewer.model.encoder import Encoder, require_surface, thinned
 from sinr_viewer.model.evaluator import evaluate
 from sinr_viewer.model.network import Channel, Network
+from sinr_viewer.model.picture_encoder import PictureEncoder
 from sinr_viewer.model.support import Support
 
 
@@ -59,7 +60,7 @@ class Field:
     pictures: tuple[Picture, ...] = ()
     device: torch.device = dataclasses.field(default_factory=choose_device)
     members: Mapping[str, Latent] = dataclasses.field(default_factory=dict)
-    encoder: Encoder | None = None
+    encoder: Encoder | PictureEncoder | None = None
 
     steerable = True
 
@@ -148,8 +149,8 @@ class Field:
 
         Of a family, it picks the member. A symmetric member keeps the pose that the field has.
         """
-        if self.encoder is None:
-            raise InputError(f"{self.about.name} has no encoder. Fit it with one, or use align.")
+        if not isinstance(self.encoder, Encoder):
+            raise InputError(f"{self.about.name} has no encoder for clouds. Use align, for a scan or a picture.")
         points = self._points(cloud).detach().cpu().double()
         require_surface(points.numpy(), "The cloud")
         member, frame, origin = self.encoder(thinned(points))
@@ -165,7 +166,12 @@ class Field:
         """Whether it has an encoder, and is, or is most like, a shape that is not symmetric."""
         symmetric = self.about.fit.get("encoder", {}).get("symmetric", [])
         is_symmetric = list(self.members)[self.latent.scalars.argmax()] in symmetric if self.members else symmetric
-        return self.encoder is not None and not is_symmetric
+        return isinstance(self.encoder, Encoder) and not is_symmetric
+
+    @property
+    def follows_pictures(self) -> bool:
+        """Whether it has an encoder for pictures, and a frame that is neither blank nor symmetric."""
+        return isinstance(self.encoder, PictureEncoder) and not self.about.fit.get("encoder", {}).get("featureless")
 
     def save(self, path: PathLike) -> None:
         """Write a `.sinr` file, with z as it is now."""

@@ -19,9 +19,10 @@ from sinr_viewer.model.devices import choose_device
 from sinr_viewer.model.encoder import Encoder
 from sinr_viewer.model.field import About, Field, Picture
 from sinr_viewer.model.network import Channel, Network
+from sinr_viewer.model.picture_encoder import PictureEncoder
 from sinr_viewer.model.support import Support
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEMOS = ("bunny", "flow", "dimetrodon", "motorcycle", "types", "family")
 DEMO_FOLDER = Path(__file__).parent.parent / "assets" / "models"
 
@@ -90,7 +91,7 @@ def save(field: Field, path: PathLike) -> None:
     arrays = {"support": np.packbits(field.support.mask)}
     arrays |= {f"field/{name}": _narrowed(value.numpy()) for name, value in network.body.state_dict().items()}
     if field.encoder is not None:
-        header["networks"]["encoder"] = {"kind": "cloud", "settings": field.encoder.settings}
+        header["networks"]["encoder"] = {"kind": field.encoder.kind, "settings": field.encoder.settings}
         arrays |= {
             f"encoder/{name}": value.float().contiguous().numpy() for name, value in field.encoder.state_dict().items()
         }
@@ -147,14 +148,21 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.devi
     return field.to(device)
 
 
-def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder | None:
+def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder | PictureEncoder | None:
     if "encoder" not in header["networks"]:
         return None
-    with torch.device("meta"):
-        encoder = Encoder(**header["networks"]["encoder"]["settings"])
-    weights = {name: torch.from_numpy(arrays[f"encoder/{name}"].astype(np.float64)) for name in encoder.state_dict()}
+    stored = header["networks"]["encoder"]
+    encoder: Encoder | PictureEncoder
+    if stored["kind"] == PictureEncoder.kind:
+        encoder, dtype = PictureEncoder(size=stored["settings"]["size"]), torch.float32
+    else:
+        with torch.device("meta"):
+            encoder, dtype = Encoder(**stored["settings"]), torch.float64
+    weights = {name: torch.tensor(arrays[f"encoder/{name}"], dtype=dtype) for name in encoder.state_dict()}
+    if not all(weight.isfinite().all() for weight in weights.values()):
+        raise ValueError("its encoder's weights are not finite")
     encoder.load_state_dict(weights, assign=True)
-    return encoder.requires_grad_(False)
+    return encoder.requires_grad_(False).eval()
 
 
 def _decode_body(stored: dict[str, Any], arrays: dict[str, Array]) -> Body:

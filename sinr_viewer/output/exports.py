@@ -51,6 +51,8 @@ def export(
     """
     items = Scene.of(shown).items if isinstance(shown, Scene | Item) else ()
     field = Scene.of(shown).item.steered if isinstance(shown, Scene | Item) else shown
+    if not field.channels:
+        raise InputError(f"'{field.about.name}' is a picture of the Lab. Keep it as a figure, a film or a script.")
     time = items[0].time if items and time is None else time
     if len(items) > 1 and (points is not None or Path(path).suffix.lower() not in MESH_WRITERS):
         raise InputError(f"{path}: a scene of several fields is exported as one mesh ({', '.join(MESH_WRITERS)}).")

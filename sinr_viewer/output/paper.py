@@ -8,7 +8,6 @@ import numpy as np
 
 from sinr_viewer.data import Samples
 from sinr_viewer.data.demos import demo_data
-from sinr_viewer.data.optical_flow import frame_of
 from sinr_viewer.data.originals import download_originals, find_originals
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import PathLike, replacing
@@ -16,6 +15,7 @@ from sinr_viewer.geometry import Transform
 from sinr_viewer.measure import worst_equivariance
 from sinr_viewer.output.sheets import write_sheet
 from sinr_viewer.scene import Item, Scene, open_item
+from sinr_viewer.scene.actions import PICTURE
 from sinr_viewer.scene.scene import PALETTE
 from sinr_viewer.views import Sight
 
@@ -83,12 +83,11 @@ def _frames(device: str | None) -> Layout:
 
 
 def _optical_flow(device: str | None) -> Layout:
-    """The turned frame is really encoded: its moments give z."""
+    """Only the frame is turned. The encoder reads z from it."""
     item = open_item("dimetrodon", device).with_view("z", shown=False).with_view("arrows", density=22, length=0.9)
     turned, titles = item.posed(rotate=90), ("z as fitted", "z turned by 90°")
     if item.field.pictures:
-        frame = frame_of(np.rot90(item.field.pictures[0].pixels))
-        turned = item.posed(Transform(frame @ np.linalg.inv(item.gauge.frame)).about(item.gauge.origin))
+        item, turned = item.acting(PICTURE), turned.acting(PICTURE)
         titles = ("z from the first frame", "z from that frame, turned by 90°")
     return 2, [(title, _framed(each, 604, 604)) for title, each in zip(titles, (item, turned), strict=True)]
 

@@ -10,8 +10,9 @@ from typing import Any
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.model import FieldLike
 
-ACTIONS = ("both", "points only", "vectors only", "passive", "move the cloud")
-BOTH, POINTS, VECTORS, PASSIVE, ENCODED = ACTIONS
+ACTIONS = ("both", "points only", "vectors only", "passive", "move the cloud", "turn the picture")
+BOTH, POINTS, VECTORS, PASSIVE, CLOUD, PICTURE = ACTIONS
+ENCODED = (CLOUD, PICTURE)
 
 
 @dataclass(frozen=True, eq=False)

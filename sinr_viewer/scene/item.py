@@ -19,13 +19,15 @@ from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.model import DEMOS, Field, FieldLike, load
-from sinr_viewer.scene.actions import ACTIONS, BOTH, ENCODED, PASSIVE, POINTS, VECTORS, acted_on
+from sinr_viewer.scene.actions import ACTIONS, BOTH, CLOUD, ENCODED, PASSIVE, POINTS, VECTORS, acted_on
+from sinr_viewer.scene.encoding import encoded_pose, require_encoder
 from sinr_viewer.scene.groups import Group, why_no_shear
 from sinr_viewer.scene.panels import Panel, channel_panels
 from sinr_viewer.scene.part import Part
 from sinr_viewer.scene.pose import Pose
-from sinr_viewer.views import ArrowView, FrameView, Gauge, GlyphView, Sight, SliceView, View, views_for
-from sinr_viewer.views.clouds import CloudView, cloud_of
+from sinr_viewer.views import ArrowView, BackgroundView, FrameView, Gauge, GlyphView, Sight, SliceView, View, views_for
+from sinr_viewer.views.clouds import CloudView
+from sinr_viewer.views.images import FRAMES
 from sinr_viewer.views.marks import MarkLabelView, MarkView, marked_channel, telling_point
 from sinr_viewer.views.titles import TitleView
 
@@ -61,8 +63,7 @@ class Item:
             raise InputError(f"{self.name}: {reason}")
         if self.action not in ACTIONS:
             raise InputError(f"The action must be one of {', '.join(ACTIONS)}, not {self.action!r}.")
-        if self.action == ENCODED and not (isinstance(self.field, Field) and self.field.follows_clouds):
-            raise InputError(f"{self.name} cannot follow a cloud: it has no encoder, or it is symmetric.")
+        require_encoder(self.field, self.action)
         if self.time is not None and not math.isfinite(self.time):
             raise InputError("The time must be finite, not NaN or infinity.")
         if self.time is not None and span:
@@ -91,15 +92,21 @@ class Item:
 
     @cached_property
     def encoded_pose(self) -> Transform:
-        """The pose that the encoder reads from a cloud of the field, which `pose` has moved."""
-        assert isinstance(self.field, Field)
-        return (
-            self.field.encode(self.pose @ cloud_of(self.field)).latent.to_world @ self.field.latent.to_world.inverse()
-        )
+        """The pose that the encoder reads from the field's cloud or picture, which `pose` has moved."""
+        return encoded_pose(self.field, self.pose)
 
     @property
     def steered(self) -> FieldLike:
         return self.pose @ self.field
+
+    def opening(self) -> str:
+        """Python that gives the item `as_opened`."""
+        if self.source is None:
+            raise InputError(f"{self.name} is in no file, so a script could not open it. Save the field first.")
+        return f"sv.open_item({self.source!r})"
+
+    def as_opened(self) -> Item:
+        return Item.of(self.field, self.source)
 
     def view(self, name: str) -> View:
         for view in self.views:
@@ -169,7 +176,7 @@ class Item:
     def parts(self, sight: Sight) -> list[Part]:
         """What to draw, from the back."""
         if not self.panels:
-            marks: list[View] = [CloudView(rest=self.field)] * (self.action == ENCODED and not sight.flat)
+            marks: list[View] = [CloudView(rest=self.field)] * (self.action == CLOUD and not sight.flat)
             marks = self.marks(self.mark) if self.mark else marks
             return [self._part(f"{self.name} {view.name}", view) for view in self._seen(Panel(""), sight) + marks]
         parts = []
@@ -220,8 +227,9 @@ class Item:
 
     def _part(self, name: str, view: View) -> Part:
         field, pose = self.field, self.pose
-        if self.action == ENCODED:
-            pose = pose if isinstance(view, CloudView) else self.encoded_pose
+        if self.action in ENCODED:
+            is_seen = isinstance(view, CloudView) or (isinstance(view, BackgroundView) and view.show in FRAMES)
+            pose = pose if is_seen else self.encoded_pose
         elif not isinstance(view, FrameView | MarkView):
             field, pose = acted_on(field, self.action), Transform.identity(self.dim) if self.action == PASSIVE else pose
         return Part(name, view, field, self.gauge, pose, self._time_of(view))

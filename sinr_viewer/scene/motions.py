@@ -107,10 +107,8 @@ def _with_slider(item: Item, slider: str, value: float) -> Item:
     pose, (part, _, axis) = Pose.of(item.pose, item.field), slider.partition("_")
     if not axis:
         return item.posed(replace(pose, scale=value).transform(item.field))
-    if part in ("stretch", "shear"):
-        return item.posed(replace(pose, **{part: value}).transform(item.field))  # type: ignore[arg-type]
-    values = list(getattr(pose, part))
-    index = "xyz".index(axis) - (3 - len(values) if part == "rotate" else 0)
+    values = list(getattr(pose, part)) or [value]
+    index = "xyz".index(axis[0]) - (3 - len(values) if part == "rotate" else 0)
     if not 0 <= index < len(values):
         raise InputError(f"{item.name} is a 2D field, so it has no {slider}.")
     values[index] = value

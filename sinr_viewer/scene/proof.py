@@ -5,6 +5,7 @@ import numpy as np
 from sinr_viewer.measure import equivariance_error
 from sinr_viewer.scene.actions import ENCODED, PASSIVE, acted_on
 from sinr_viewer.scene.comparison import CONVENTIONAL
+from sinr_viewer.scene.encoding import describe_gap
 from sinr_viewer.scene.item import Item
 from sinr_viewer.scene.probe import listed
 from sinr_viewer.views.marks import marked_channel
@@ -20,10 +21,8 @@ def live_errors(item: Item) -> dict[str, float]:
 
 def marked_values(item: Item) -> str:
     """The vector at the highlighted point, before and after, or in the passive view its coefficients."""
-    if item.action == ENCODED:
-        step = item.encoded_pose @ item.pose.inverse()
-        angle = np.degrees(np.arccos(np.clip((np.trace(step.matrix) / step.mean_scale - 1) / 2, -1, 1)))
-        return f"The encoder's frame is {angle:.2f}° from the cloud's."
+    if item.action in ENCODED:
+        return describe_gap(item.encoded_pose, item.pose, item.action)
     if item.mark is None:
         return ""
     name, point = marked_channel(item.field), np.array([item.mark])

@@ -40,6 +40,8 @@ class Scene:
             raise InputError(f"A scene holds from 1 to {MOST_ITEMS} fields, and one of them is selected.")
         first = self.items[0]
         for item in self.items:
+            if self.items[1:] and not item.field.channels:
+                raise InputError(f"'{item.name}' is a picture of the Lab, which cannot share a scene.")
             if item.dim != first.dim:
                 raise InputError(f"{item.name} is {item.dim}D, so it cannot share a scene with {first.name}.")
             if item.field.about.y_down != first.field.about.y_down:

@@ -14,6 +14,7 @@ from sinr_viewer.files import PathLike, readable, replacing, writable
 from sinr_viewer.geometry import Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.model import DEMOS, Field
+from sinr_viewer.scene.actions import BOTH, PICTURE
 from sinr_viewer.scene.groups import Group
 from sinr_viewer.scene.item import Item, open_item
 from sinr_viewer.scene.panels import EACH_CHANNEL, channel_panels
@@ -21,7 +22,7 @@ from sinr_viewer.scene.scene import MOST_ITEMS, Scene
 from sinr_viewer.views import Sight
 from sinr_viewer.views.images import PHOTOGRAPHS
 
-SCENE_VERSION = 1
+SCENE_VERSION = 2
 SCENE_SUFFIX = ".scene.json"
 _FORMAT = "sinr-viewer scene"
 _LARGEST_FILE = 50e6  # Bytes.
@@ -58,6 +59,8 @@ def save_scene(scene: Scene, path: PathLike) -> Scene:
     """Write the scene, and beside it each fit that is in no file yet. It returns the scene as saved."""
     path = writable(path, [".json"])
     for item in scene.items:
+        if not item.field.channels:
+            raise InputError(f"'{item.name}' is a picture of the Lab. Keep it as a figure, a film or a script.")
         if not isinstance(item.field, Field):
             raise InputError(f"{item.name} is a Python object, and a scene file never stores code.")
     folder, stem = path.resolve().parent, path.name.removesuffix(".json").removesuffix(".scene")
@@ -119,7 +122,10 @@ def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
         item = item.posed(Transform(**entry["pose"])).at(entry.get("time", item.time))
         panels = channel_panels(item.field) if entry.get("each_channel") else ()
         item = replace(item, group=Group(**entry.get("group", {})), panels=panels)
-        items.append(item.acting(entry.get("action", item.action), mark=entry.get("mark")))
+        action = entry.get("action", item.action)
+        items.append(
+            item.acting(BOTH if action == PICTURE and not item.field.pictures else action, mark=entry.get("mark"))
+        )
     scene = Scene(items, int(stored.get("selected", 0)))
     return replace(scene, camera=_decode_camera(stored["camera"], scene.dim)) if stored.get("camera") else scene
 

@@ -5,8 +5,9 @@ the constraint only asks that the pair of matrices (A, B) be invariant under ρ_
 the group projects onto those pairs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from math import comb, factorial, pi, sqrt
 
 import numpy as np
@@ -33,20 +34,47 @@ def solutions(group: PlaneGroup, takes: Kind, gives: Kind, frequency: int) -> Ar
     left = np.einsum("goo,gii,gww->oiw", *rhos) / len(rhos[0])  # How much of each unit vector is not yet spanned.
     found = np.zeros((round(left.sum()), *left.shape))
     for count in range(len(found)):
-        index = np.unravel_index(np.argmax(left > 1e-6), left.shape)
+        index = np.unravel_index(first := np.argmax(left > 1e-6), left.shape)
         projected = np.einsum("go,gi,gw->oiw", *(rho[..., i] for rho, i in zip(rhos, index, strict=True)))
-        fresh = projected / len(rhos[0]) - np.tensordot(found[:, *index], found, 1)
+        fresh = projected / len(rhos[0]) - np.tensordot(found.reshape(len(found), -1)[:, first], found, 1)
         found[count] = fresh / np.linalg.norm(fresh)
         left -= found[count] ** 2
     found.flags.writeable = False
     return found
 
 
-def _radial(radii: Array, frequency: int, nodes: int) -> Array:
-    """A Gauss-Laguerre function. With its waves it is a polynomial times a Gaussian, and so is its spectrum."""
-    terms = (comb(nodes + frequency, nodes - i) * (-(radii**2)) ** i / factorial(i) for i in range(nodes + 1))
-    scale = sqrt((1 + bool(frequency)) * factorial(nodes) / factorial(nodes + frequency))
-    return scale * radii**frequency * sum(terms) * np.exp(-(radii**2) / 2)
+def _waves(points: Array, size: int, frequency: int, nodes: int) -> Array:
+    """(waves, …): R cos mφ and R sin mφ, of unit norm. R is Gauss-Laguerre: a polynomial times a Gaussian."""
+    # A wider Gaussian would be cut off by the kernel's edge, and a narrower one's spectrum by the grid.
+    width = 0.34 * sqrt(size)
+    z = (points[..., 0] + 1j * points[..., 1]) / width
+    squares = np.abs(z) ** 2
+    terms = (comb(nodes + frequency, nodes - i) * (-squares) ** i / factorial(i) for i in range(nodes + 1))
+    scale = sqrt((1 + bool(frequency)) * factorial(nodes) / factorial(nodes + frequency) / pi) / width
+    values = scale * z**frequency * sum(terms) * np.exp(-squares / 2)
+    return np.array([values.real, values.imag])[: 1 + bool(frequency)]
+
+
+@lru_cache(maxsize=4)
+def _quadrature(size: int) -> tuple[Array, Array]:
+    """Fine points, and the weights that take a kernel's values there to its (size, size) pixels.
+
+    The pixels stand for a smooth picture: the one that Gaussian-process regression puts through them. Convolving with
+    that, rather than sampling the kernel at the pixels, leaves a third of the error at other angles.
+    """
+
+    def covariance(points: Array, others: Array) -> Array:
+        squares = (points**2).sum(1)[:, None] + (others**2).sum(1) - 2 * points @ others.T
+        return np.exp(-squares / (2 * 1.5**2)) + 1e-3 * np.exp(-squares / (2 * 0.6**2))
+
+    pixels, fine = (offsets(side, side).numpy().reshape(-1, 2) for side in (size, 3 * size + 18))
+    weights = np.linalg.solve(covariance(pixels, pixels), covariance(pixels, fine / 3)) / 9
+    return fine / 3, weights.T.reshape(-1, size, size)
+
+
+def _waves_on_grid(size: int, frequency: int, nodes: int) -> Array:
+    points, weights = _quadrature(size)
+    return np.tensordot(_waves(points, size, frequency, nodes), weights, 1) if size > 1 else np.ones((1, 1, 1))
 
 
 @dataclass(frozen=True)
@@ -74,7 +102,7 @@ class KernelBasis:
     @cached_property
     def _blocks(self) -> list[tuple[int, int, int, int, Array]]:
         """The frequency, the nodes, the first row and column, and the solutions there."""
-        band = {1: 0, 3: 2}.get(self.size, self.size - 2) if self.band is None else self.band
+        band = {1: 0, 3: 2, 5: 3}.get(self.size, (self.size + 3) // 2) if self.band is None else self.band
         starts = [np.cumsum([0, *fields.sizes]).tolist() for fields in (self.gives, self.takes)]
         return [
             (frequency, nodes, row, column, solutions(self.takes.group, takes, gives, frequency))
@@ -94,20 +122,19 @@ class KernelBasis:
 
     def __call__(self, points: Array, which: slice = slice(None)) -> Array:
         """(elements, out, in, …): the continuous basis at (…, 2) offsets in pixels."""
-        # At this width, the Gaussian is cut off as little by the kernel's edge as its spectrum is by the grid.
-        radii = np.linalg.norm(points, axis=-1) / sqrt(self.size / (2 * pi))
-        angles = np.arctan2(points[..., 1], points[..., 0])
-        elements = [(*place, pair) for *place, found in self._blocks for pair in found][which]
-        values = np.zeros((len(elements), self.gives.size, self.takes.size, *radii.shape))
-        for value, (frequency, nodes, row, column, pair) in zip(values, elements, strict=True):
-            waves = np.array([np.cos(frequency * angles), np.sin(frequency * angles)])[: pair.shape[2]]
-            block = np.tensordot(pair, waves * _radial(radii, frequency, nodes), 1)
-            value[row : row + len(pair), column : column + pair.shape[1]] = block
-        return values
+        return self._assembled(partial(_waves, points, self.size), which)
 
     def on_grid(self) -> Array:
-        """(elements, out, in, size, size), each of about unit norm."""
-        return self(offsets(self.size, self.size).numpy()) * (sqrt(2 / self.size) if self.size > 1 else 1)
+        """(elements, out, in, size, size), as conv2d takes them."""
+        return self._assembled(partial(_waves_on_grid, self.size), slice(None))
+
+    def _assembled(self, waves: Callable[[int, int], Array], which: slice) -> Array:
+        elements, waves = [(block[:4], pair) for block in self._blocks for pair in block[4]][which], cache(waves)
+        values = np.zeros((len(elements), self.gives.size, self.takes.size, *waves(0, 0).shape[1:]))
+        for value, ((frequency, nodes, row, column), pair) in zip(values, elements, strict=True):
+            block = np.tensordot(pair, waves(frequency, nodes), 1)
+            value[row : row + len(pair), column : column + pair.shape[1]] = block
+        return values
 
 
 def invariants(fields: Fields) -> Array:

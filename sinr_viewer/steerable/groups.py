@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.geometry import Array, FieldType, Transform
 
 MOST_TURNS = 64
 MIRROR = np.diag([-1.0, 1.0])
@@ -59,9 +59,14 @@ class PlaneGroup:
         step = 360 / self.turns if self.turns else np.degrees(1)
         return [Transform.rotate_degrees(step).matrix, *[MIRROR] * self.mirrors]
 
+    def nearest(self, matrix: Array) -> Array:
+        """The element that is most like a matrix. A group with no mirror undoes the matrix's first."""
+        matrix = matrix @ MIRROR if np.linalg.det(matrix) < 0 and not self.mirrors else matrix
+        if self.turns is None:
+            return FieldType(2, frequency=1).rho(matrix)
+        return max(self.elements(), key=lambda element: (element * matrix).sum())
+
     def require(self, matrix: Array) -> None:
         """That the matrix is an element."""
-        near = np.abs(self.elements() - matrix).max(axis=(1, 2)).min() < 1e-6
-        turns = np.allclose(matrix @ matrix.T, np.eye(2), atol=1e-6) and (self.mirrors or np.linalg.det(matrix) > 0)
-        if not (near if self.turns else turns):
+        if np.abs(self.nearest(matrix) - matrix).max() > 1e-6:
             raise InputError(f"The matrix {np.round(matrix, 4).tolist()} is not an element of {self}.")

@@ -29,3 +29,17 @@ def moved(maps: Tensor, matrices: ArrayLike | Tensor) -> Tensor:
     inverses = torch.linalg.inv(torch.asarray(matrices, dtype=torch.float64, device="cpu", copy=True))
     places = offsets(*maps.shape[-2:]) @ inverses.mT[..., None, :, :]
     return sampled(maps.double(), places).to(maps) if maps.is_cpu else sampled(maps, places)
+
+
+def shrunk(greys: Tensor, cell: float, shape: tuple[int, int], *, blur: float = 0.5) -> Tensor:
+    """(…, H, W) maps on a grid of another `shape` with the same centre, whose `cell` is this many pixels.
+
+    Each value is a Gaussian mean. Its `blur` is in cells or in pixels, whichever are larger.
+    """
+    down, across = (
+        (torch.arange(cells)[:, None] - (cells - 1) / 2) * cell - (torch.arange(pixels) - (pixels - 1) / 2)
+        for cells, pixels in zip(shape, greys.shape[-2:], strict=True)
+    )
+    down, across = ((-(gaps / (blur * max(cell, 1))).square() / 2).softmax(1).to(greys) for gaps in (down, across))
+    # Products with the far tails would be denormal numbers, which are very slow.
+    return functional.threshold(down, 1e-9, 0) @ greys @ functional.threshold(across, 1e-9, 0).T

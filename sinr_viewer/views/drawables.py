@@ -148,6 +148,11 @@ class Raster:
     paint: Callable[[Transform], Array] | None = None
     lighter: tuple[Raster, ...] = ()
 
+    def alike(self, other: object) -> bool:
+        """Whether they differ only in their colours, in the plane."""
+        same_place = isinstance(other, Raster) and (self.pixels.shape, self.box) == (other.pixels.shape, other.box)
+        return same_place and self.box.dim == 2
+
     def __rmatmul__(self, g: Transform) -> Raster:
         moved = replace(self, box=g @ self.box, lighter=tuple(g @ raster for raster in self.lighter))
         paint = self.paint

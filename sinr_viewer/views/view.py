@@ -132,7 +132,7 @@ class View(ABC):
 
     def settings(self) -> dict[str, Any]:
         """As plain Python values."""
-        return {entry.name: np.asarray(getattr(self, entry.name)).item() for entry in dataclasses.fields(self)}
+        return {entry.name: np.asarray(getattr(self, entry.name)).tolist() for entry in dataclasses.fields(self)}
 
     @classmethod
     @abstractmethod

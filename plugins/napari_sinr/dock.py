@@ -1,0 +1,53 @@
+"""What every dock is built on."""
+
+from collections.abc import Sequence
+
+from qtpy.QtCore import QSize, Qt, QTimer
+from qtpy.QtGui import QShowEvent
+from qtpy.QtWidgets import QDockWidget, QFrame, QMainWindow, QScrollArea, QVBoxLayout, QWidget
+
+
+class Dock(QWidget):
+    """A column of controls, which scrolls on a small screen, over a foot that stays in sight."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.setMinimumWidth(width)
+        self._body, self._was_shown = QWidget(), False
+
+    def stack(self, *parts: QWidget, foot: Sequence[QWidget] = ()) -> None:
+        column, whole = QVBoxLayout(self._body), QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 2, 0)
+        for part in parts:
+            column.addWidget(part)
+        column.addStretch()
+        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(self._body)
+        for part in (scroller, *foot):
+            whole.addWidget(part)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """napari leaves a dock on the left whatever height the layer controls do not want."""
+        super().showEvent(event)
+        if not self._was_shown:
+            self._was_shown = True
+            timer = QTimer(self, singleShot=True)
+            timer.timeout.connect(self._take_room)
+            timer.start()
+
+    def _take_room(self) -> None:
+        window, holder = self.window(), self.parentWidget()
+        if not isinstance(holder, QDockWidget) or not isinstance(window, QMainWindow):
+            return
+        if window.dockWidgetArea(holder) != Qt.DockWidgetArea.LeftDockWidgetArea:
+            return
+        lacking = self.sizeHint().height() + 120 - self.height()
+        docks = window.findChildren(QDockWidget)
+        above = [dock for dock in docks if dock.isVisible() and dock.x() == holder.x() and dock.y() < holder.y()]
+        if lacking > 0 and above:
+            heights = [max(above[0].height() - lacking, 1), holder.height() + lacking]
+            window.resizeDocks([above[0], holder], heights, Qt.Orientation.Vertical)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumWidth(), self._body.sizeHint().height())

@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sinr_viewer.cli.options import Background, Fps, Mirror, Seconds, Size
+from sinr_viewer.cli.render import write
+from sinr_viewer.errors import InputError
+
+
+def lab(
+    picture: Annotated[str, Argument(metavar="[PICTURE]", help="motorcycle, dimetrodon, or an image file.")] = "",
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A figure or a film. Without it, the window opens.", readable=False)
+    ] = None,
+    group: Annotated[str, Option(help="mirror, C_N or D_N (such as C_8), SO(2) or O(2).")] = "O(2)",
+    kernels: Annotated[
+        tuple[str, str] | None, Option(metavar="FROM TO", help="Show the kernel basis between these two types instead.")
+    ] = None,
+    page: Annotated[int, Option(help="Of a large basis.")] = 1,
+    rotate: Annotated[float, Option(help="Degrees, counter-clockwise.")] = 0.0,
+    mirror: Mirror = False,
+    size: Size = "",
+    background: Background = "white",
+    seconds: Seconds = 8.0,
+    fps: Fps = 25,
+) -> None:
+    """See a steerable CNN beside a conventional one while a picture turns, or see a kernel basis."""
+    from sinr_viewer import window
+    from sinr_viewer.files import writable
+    from sinr_viewer.lab import lab_features, lab_kernels
+    from sinr_viewer.output import films, pictures
+    from sinr_viewer.scene import Scene
+
+    if kernels and picture:
+        raise InputError("--kernels shows a basis, which needs no picture.")
+    output = output and writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES, [picture])
+    item = lab_kernels(group, *kernels, page) if kernels else lab_features(picture or "motorcycle", group)
+    scene = Scene([item.posed(rotate=rotate, mirror=mirror)])
+    if output:
+        write(scene, output, None, size, background, seconds, fps)
+    else:
+        window.view(scene)
