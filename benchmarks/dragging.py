@@ -120,7 +120,18 @@ def stalls(table, window):
     compare(table, "the longest stall while the bunny is read and fitted", "a camera frame", stall, camera(), "≤ 3 ×")
 
 
-PARTS = (drags, small_window, crowd, peer, stalls)
+def lab(table, window):
+    window.control("lab").click()
+    for what, button in (
+        ("the Lab's features", "show_features"),
+        ("a picture, through the encoder", "turn_the_picture"),
+    ):
+        window.control(button).click()
+        window.settle()
+        compare(table, f"a drag's frame: {what}", "only the camera moving", *window.drag_and_camera(), "")
+
+
+PARTS = (drags, small_window, crowd, peer, stalls, lab)
 
 if __name__ == "__main__":
     rows, opened = Table(*COLUMNS), Window()

@@ -26,7 +26,7 @@ def main() -> None:
         data = toy_shapes() if name == "family" else demo_data(name, download=arguments.download)
         field = sv.fit(data, steps=STEPS[name], device="cpu", family=name == "family")
         field = with_encoder(field) if name in ("bunny", "family") else field
-        field = with_picture_encoder(field, steps=4000) if field.pictures else field
+        field = with_picture_encoder(field, steps=5000) if field.pictures else field
         # The photographs are their makers', so a demo ships without them.
         about = dataclasses.replace(field.about, name=name, credit=CREDITS[name], fit={**field.about.fit, "demo": name})
         dataclasses.replace(field, about=about, pictures=()).save(DEMO_FOLDER / f"{name}.sinr")

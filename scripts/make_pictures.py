@@ -38,6 +38,12 @@ def gallery() -> None:
     camera = sv.Sight([0, 0.2], 13.5, (1300, 660))
     sv.render(dataclasses.replace(rivals, camera=camera), FOLDER / "conventional.png", size=camera.pixels)
     sv.render(sv.open_item("types").posed(mirror=True, shear=0.4), FOLDER / "types.png", size=(1300, 900))
+    with tempfile.TemporaryDirectory() as folder:
+        bunny = sv.open_item("bunny").with_view("z", shown=False).with_view("normals", shown=False).posed(scale=0.9)
+        picture = sv.render(bunny, f"{folder}/bunny.png", size=(600, 600), background="dark")
+        sv.render(sv.lab_features(picture).posed(rotate=50), FOLDER / "lab.png", size=(860, 800))
+    kernels = sv.lab_kernels("O(2)", "irrep(1)", "irrep(2)").posed(rotate=20)
+    sv.render(kernels, FOLDER / "kernels.png", size=(860, 620))
     for number in (1, 2, 3):
         columns, panels = FIGURES[number](None)
         write_sheet(panels, [FOLDER / f"figure-{number}.png"], columns=columns, dpi=70 if number == 1 else 120)

@@ -135,8 +135,9 @@ def test_a_bad_scene_names_the_file_and_the_cause(cause, tmp_path, command):
     assert cause in said
 
 
-def test_a_stored_scene_of_format_version_1_opens_whole():
-    stored, scene = json.loads((STORED / "v1.scene.json").read_text()), sv.open_scene(STORED / "v1.scene.json")
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.scene.json")), ids=lambda path: path.name)
+def test_a_stored_scene_of_every_format_version_opens_whole(path):
+    stored, scene = json.loads(path.read_text()), sv.open_scene(path)
     assert (scene.selected, camera_settings(scene.camera)) == (stored["selected"], stored["camera"])
     for item, entry in zip(scene.items, stored["items"], strict=True):
         assert item.pose == sv.Transform(**entry["pose"])

@@ -1,5 +1,6 @@
 """The steerable layers obey their laws."""
 
+import copy
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch import nn
 
 import sinr_viewer as sv
 from sinr_viewer import steerable as st
+from sinr_viewer.model.devices import available_devices
 from sinr_viewer.steerable import Fields, KernelBasis, PlaneGroup
 from sinr_viewer.steerable.fields import type_names
 from sinr_viewer.steerable.resampling import offsets
@@ -140,6 +142,23 @@ def test_a_whole_network_follows_what_maps_the_grid_to_itself(group, shape):
             assert gap(st.GlobalPool(net.takes)(acted(g, maps)), acted(g, st.GlobalPool(net.takes)(maps))) < 1e-5
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda", "mps"])
+def test_a_network_can_be_copied_stored_and_run_on_any_device(device, tmp_path):
+    if not any(name.startswith(device) for name in available_devices()):
+        pytest.skip(f"there is no {device}")
+    net, maps = network(PlaneGroup.of("D_4")), torch.randn(1, 3, 12, 12, generator=torch.Generator().manual_seed(0))
+    net(maps)
+    with torch.inference_mode():
+        torch.save((net.state_dict(), net.eval()(maps)), tmp_path / "net.pt")
+    weights, expected = torch.load(tmp_path / "net.pt", weights_only=True)
+    fresh = network(PlaneGroup.of("D_4"))
+    fresh.load_state_dict(weights)
+    for other in (fresh, copy.deepcopy(net)):
+        result = other.requires_grad_(False).eval().to(device)(maps.to(device).requires_grad_())
+        result.sum().backward()
+        assert gap(result.cpu(), expected) < (1e-6 if device == "cpu" else 1e-2)
+
+
 def test_the_operators_are_exact_on_quadratics():
     x, y = offsets(7, 9).permute(2, 0, 1).float()
     scalar, vector = Fields.of("O(2)", "trivial"), Fields.of("O(2)", "irrep(1)")
@@ -189,6 +208,7 @@ VECTOR, PAIR = Fields.of("O(2)", "vector"), Fields.of("O(2)", "2 trivial")
         (lambda: st.Sequential(st.Conv(PAIR, VECTOR), nn.ReLU()), "no types to check"),
         (lambda: st.Conv(PAIR, Fields.of("O(2)", "sign-flip")), "No kernel"),
         (lambda: st.Conv(PAIR, PAIR, 4), "odd"),
+        (lambda: st.Conv(*[Fields.of("D_16", "regular")] * 2, 21), "too large"),
         (lambda: st.Pointwise(VECTOR), "not steerable for vector"),
         (lambda: st.Divergence(PAIR), "of vectors"),
         (lambda: Fields.of("SO(2)", "regular"), "no regular type"),
@@ -196,7 +216,7 @@ VECTOR, PAIR = Fields.of("O(2)", "vector"), Fields.of("O(2)", "2 trivial")
         (lambda: Fields.of("C_4", "wobble"), "no field type"),
         (lambda: Fields.of("C_4", "999999 regular"), "channels"),
         (lambda: Fields.of("C_4", "regular").rho(turn(30)), "not an element"),
-        (lambda: PlaneGroup.of("C_0"), "from 1 to 64"),
+        (lambda: PlaneGroup.of("C_0"), "from 1 to 32"),
         (lambda: PlaneGroup.of("SE(3)"), "no group"),
     ],
 )

@@ -71,6 +71,7 @@ class PosePanel(QWidget):
     def _move_row(self, axis: str) -> NumberControl:
         change = partial(self._on_component, "move", "xyz".index(axis))
         control = NumberControl(f"move_{axis}", f"A shift along {axis}, in the data's units.", change)
+        control.text.native.setFixedWidth(96)  # Data's units can give long numbers, such as −1.23457e-05.
         self._rows.addRow(f"move {axis}", control)
         return control
 

@@ -36,6 +36,8 @@ def match_picture(field: FieldLike, observation: Any) -> PictureMatch:
             "An optical flow gets one when it is fitted with its first frame and --encoder."
         )
     name, pixels = pixels_of(observation)
+    if not getattr(field, "follows_pictures", False):
+        raise NoMatch(f"{name}: is no match for {own}, whose frame is too plain or too symmetric to tell a pose.")
     (height, width), diameter = pixels.shape[:2], encoder.diameter
     if min(width, height) < diameter - _SLACK:
         raise NoMatch(

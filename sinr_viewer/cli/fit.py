@@ -40,6 +40,8 @@ def fit(
     sources = [[file] for file in files] if family else [files]
     parts = [data.read(each, array=array, types=parse_types(types or []), time_step=time_step) for each in sources]
     print(*(part.summary() for part in parts), sep="\n", flush=True)
+    if encoder:
+        print("The encoder is trained after the fit, and takes up to a minute more.", flush=True)
     bars: list[tqdm] = []
 
     def show(progress: fitting.Progress) -> None:

@@ -15,11 +15,11 @@ from sinr_viewer.steerable.resampling import offsets, sampled, shrunk
 
 _FRAMES, _DECOYS = 5, 3  # In a step.
 _FINE = 2 * SIDE  # Pixels across the disc of a training picture.
-_SPREAD = 4.0  # Degrees: the width of a label.
+_SPREAD, _LOST = 4.0, 10.0  # Degrees: the width of a label, and the usual error past which the frame tells no pose.
 
 
 def with_picture_encoder(
-    field: Field, *, steps: int = 1200, seed: int = 0, stop: threading.Event | None = None
+    field: Field, *, steps: int = 1500, seed: int = 0, stop: threading.Event | None = None
 ) -> Field:
     """The field with an encoder. Its record says how well that does, or that the frame tells no pose."""
     generator = torch.Generator().manual_seed(seed)
@@ -32,9 +32,8 @@ def with_picture_encoder(
         with torch.enable_grad():
             optimiser.step(_loss(encoder, pictures), min((step + 1) / 20, 1 - step / steps))
     encoder.requires_grad_(False).eval()
-    errors, name = _errors(encoder, pictures), field.about.name
-    lost = np.quantile(errors, 0.8) > 25
-    record = {"degrees": {} if lost else {name: float(np.median(errors))}, "featureless": [name] if lost else []}
+    error, name = float(np.median(_errors(encoder, pictures))), field.about.name
+    record = {"degrees": {} if error > _LOST else {name: error}, "featureless": [name] * (error > _LOST)}
     about = dataclasses.replace(field.about, fit={**field.about.fit, "encoder": record})
     return dataclasses.replace(field, encoder=encoder, about=about)
 
@@ -56,22 +55,20 @@ class _Pictures:
         angles = self.uniform(0, 2 * torch.pi, count)
         shifts = self.uniform(-1, 1, count, 1, 1, 2) * min(self._pixel, 1)
         pictures = self._turned(angles, 1, shifts)
-        fills = torch.where(
-            self.uniform(0, 1, count, 1, 1) < 0.3, self._texture(count), self.uniform(-0.3, 1.3, count, 1, 1)
-        )
-        corner = (self._places - self.uniform(-0.5, 0.5, count, 1, 1, 2) * _FINE).abs()
-        covered = (corner < self.uniform(-0.05, 0.35, count, 1, 1, 2) * _FINE).all(-1)
-        return self._spoilt(torch.where(covered, fills.clamp(0, 1), pictures)), angles
+        plain = self.uniform(-0.3, 1.3, count, 1, 1).clamp(0, 1)
+        fills = torch.where(self.uniform(0, 1, count, 1, 1) < 0.3, self._texture(count), plain)
+        return self._spoilt(torch.where(self._covered(count), fills, pictures)), angles
 
     def decoys(self, count: int) -> Tensor:
         """Noise, and the frame off its centre, at another scale, or as a negative."""
         kind, away = self.uniform(0, 1, count, 1, 1), self.uniform(0, 2 * torch.pi, count, 1, 1)
-        zooms = ((0.08 + self.uniform(0, 0.8, count, 1, 1) ** 3) * (away - torch.pi).sign() * (kind > 0.55)).exp()
-        reach = (0.03 + self.uniform(0, 0.7, count, 1, 1) ** 3) * (kind < 0.65) * _FINE
+        # By `kind`: noise to 0.3, negatives to 0.4, then shifts to 0.75 and scales from 0.65. Most are near misses.
+        zooms = ((0.08 + self.uniform(0, 0.8, count, 1, 1) ** 3) * (away - torch.pi).sign() * (kind > 0.65)).exp()
+        reach = (0.03 + self.uniform(0, 0.7, count, 1, 1) ** 3) * (kind < 0.75) * _FINE
         shifts = torch.stack([away.cos(), away.sin()], -1) * reach[..., None]
         pictures = self._turned(self.uniform(0, 2 * torch.pi, count), zooms[..., None], shifts)
-        others = torch.where(kind < 0.15, self._texture(count), 1 - pictures)
-        return self._spoilt(torch.where(kind < 0.25, others, pictures))
+        others = torch.where(kind < 0.3, self._texture(count), 1 - pictures)
+        return self._spoilt(torch.where(kind < 0.4, others, pictures))
 
     def _turned(self, angles: Tensor, zooms: Tensor | float, shifts: Tensor) -> Tensor:
         """Each mixes the colours in its own way, as programs do that make a picture grey."""
@@ -79,9 +76,23 @@ class _Pictures:
         greys = torch.tensordot(self.uniform(0, 2, len(angles), 3).softmax(1), self._frame, 1)
         return sampled(greys[:, None], self._places @ inverses * zooms + shifts)[:, 0]
 
+    def _covered(self, count: int) -> Tensor:
+        """One rectangle of up to half the disc, or many small spots."""
+        gaps = (self._places - self.uniform(-0.5, 0.5, count, 1, 1, 2) * _FINE).abs()
+        rectangles = (gaps < self.uniform(-0.05, 0.35, count, 1, 1, 2) * _FINE).all(-1)
+        spots = self._noise(count, 2.5, 5) > self.uniform(0.65, 0.9, count, 1, 1)
+        return torch.where(self.uniform(0, 1, count, 1, 1) < 0.25, spots, rectangles)
+
     def _texture(self, count: int) -> Tensor:
-        cells = int(2 ** self.uniform(1.5, 6, 1))
-        return functional.interpolate(self.uniform(0, 1, count, 1, cells, cells), _FINE, mode="bilinear")[:, 0]
+        """Blobs with soft or sharp edges, under finer noise."""
+        heights = self._noise(count, 1.5, 4) - self.uniform(0.3, 0.7, count, 1, 1)
+        blobs = (heights * self.uniform(1, 4.5, count, 1, 1).exp()).sigmoid()
+        return blobs.lerp(self._noise(count, 2, 6), self.uniform(0, 1, count, 1, 1).square())
+
+    def _noise(self, count: int, coarsest: float, finest: float) -> Tensor:
+        """With a number of cells between these powers of 2."""
+        cells = int(2 ** self.uniform(coarsest, finest, 1))
+        return functional.interpolate(self.uniform(0, 1, count, 1, cells, cells), _FINE, mode="bicubic")[:, 0]
 
     def _spoilt(self, pictures: Tensor) -> Tensor:
         gain, lift, noise = (

@@ -23,7 +23,7 @@ SIDE, BINS = 48, 64  # Cells across the disc, and angles around it.
 SMALLEST_FRAME = 16  # Pixels.
 _FINE = 14_400  # The angles at which the votes are counted.
 _AGREEING, _APART = 12.0, 30.0  # Degrees: within which a vote is for a pose, and past which a pose is another one.
-_ENOUGH, _TIE = 0.2, 0.5  # The share of the votes that makes a match, and how near to it a rival must not come.
+_ENOUGH, _TIE = 0.18, 0.5  # The share of the votes that makes a match, and how near to it a rival must not come.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def disc_of(greys: Tensor, diameter: float) -> Tensor:
 
 def _blurred(values: Tensor) -> Tensor:
     steps = torch.arange(SIDE).to(values)
-    blur = (-((steps[:, None] - steps) / 2.5).square().clamp(max=40) / 2).exp()
+    blur = (-((steps[:, None] - steps) / 1.5).square().clamp(max=40) / 2).exp()
     return blur @ values @ blur
 
 
@@ -87,14 +87,15 @@ class PictureEncoder(nn.Module):
             )
         )
         generator = generator or torch.Generator()
+        # The patches are small, so that the votes are nearly independent, and a cover spoils few of them.
         self.features = Sequential(
-            Conv(grey, (gated := Gated(edges)).takes, 7, generator=generator),
+            Conv(grey, (gated := Gated(edges)).takes, 5, generator=generator),
             gated,
             SpatialPool(edges),
-            Conv(edges, (gated := Gated(patches)).takes, 7, generator=generator),
+            Conv(edges, (gated := Gated(patches)).takes, 5, generator=generator),
             gated,
             SpatialPool(patches),
-            Conv(patches, patches, 5, generator=generator),
+            Conv(patches, patches, 3, generator=generator),
         )
         places = offsets(SIDE // 4, SIDE // 4).flatten(0, 1) / (SIDE // 8)
         self._voters = (places.norm(dim=1) < 1).nonzero()[:, 0]

@@ -8,7 +8,7 @@ the group projects onto those pairs.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
-from math import comb, factorial, pi, sqrt
+from math import comb, factorial, pi, prod, sqrt
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from sinr_viewer.steerable.groups import PlaneGroup
 from sinr_viewer.steerable.resampling import offsets
 
 LARGEST_SIZE = 31
+_MOST_NUMBERS = 250_000_000  # In a basis.
 
 
 @cache
@@ -130,7 +131,12 @@ class KernelBasis:
 
     def _assembled(self, waves: Callable[[int, int], Array], which: slice) -> Array:
         elements, waves = [(block[:4], pair) for block in self._blocks for pair in block[4]][which], cache(waves)
-        values = np.zeros((len(elements), self.gives.size, self.takes.size, *waves(0, 0).shape[1:]))
+        shape = len(elements), self.gives.size, self.takes.size, *waves(0, 0).shape[1:]
+        if prod(shape) > _MOST_NUMBERS:
+            raise InputError(
+                f"The basis from {self.takes.names} to {self.gives} is too large. Use a smaller N or size."
+            )
+        values = np.zeros(shape)
         for value, ((frequency, nodes, row, column), pair) in zip(values, elements, strict=True):
             block = np.tensordot(pair, waves(frequency, nodes), 1)
             value[row : row + len(pair), column : column + pair.shape[1]] = block

@@ -15,9 +15,9 @@ from sinr_viewer.steerable.fields import Fields, Kind
 from sinr_viewer.steerable.layer import Layer
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def _sampled(takes: Fields, gives: Fields, size: int, band: int | None) -> Array:
-    return KernelBasis(takes, gives, size, band).on_grid() * np.sqrt(gives.size)
+    return (KernelBasis(takes, gives, size, band).on_grid() * np.sqrt(gives.size)).astype(np.float32)
 
 
 class Conv(Layer):

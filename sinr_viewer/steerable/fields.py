@@ -17,7 +17,7 @@ from sinr_viewer.geometry.type_names import type_named
 from sinr_viewer.steerable.groups import PlaneGroup
 from sinr_viewer.steerable.resampling import moved
 
-MOST_CHANNELS = 16_384
+MOST_CHANNELS = 8192
 TRIVIAL, SIGN_FLIP, VECTOR = FieldType.scalar(2), FieldType(2, odd=True), FieldType.vector(2)
 
 
@@ -52,7 +52,7 @@ Kind = FieldType | Regular | Alternating
 
 
 def kind_named(name: str, group: PlaneGroup) -> Kind:
-    """ "trivial", "sign-flip", "regular", "irrep(k)", "pseudo-irrep(k)", or any other type of a 2D field."""
+    """One of "trivial", "sign-flip", "regular", "irrep(k)", "pseudo-irrep(k)", or a 2D field's other types."""
     key = re.sub(r"[\s_-]", "", name.lower())
     if key == "regular":
         if group.turns is None:

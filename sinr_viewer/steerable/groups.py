@@ -10,7 +10,7 @@ import numpy as np
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
 
-MOST_TURNS = 64
+MOST_TURNS = 32
 MIRROR = np.diag([-1.0, 1.0])
 
 

@@ -5,26 +5,29 @@ from itertools import pairwise
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.steerable.fields import Fields
 
+_TYPES = WeakTensorKeyDictionary()  # An attribute would be saved with the tensor, which then would not load.
+
 
 class Layer(nn.Module):
-    """Maps are plain tensors. A layer notes the types on its output, so that the next one can check them."""
+    """Maps are plain tensors. A layer notes the types of its output, so that the next one can check them."""
 
     def __init__(self, takes: Fields, gives: Fields) -> None:
         super().__init__()
         self.takes, self.gives = takes, gives
 
     def forward(self, maps: Tensor) -> Tensor:
-        if (given := getattr(maps, "fields", self.takes)) != self.takes:
+        if (given := _TYPES.get(maps, self.takes)) != self.takes:
             raise InputError(f"{type(self).__name__} takes {self.takes}, but was given {given}.")
         if maps.ndim != 4 or maps.shape[1] != self.takes.size:
             wanted = f"(B, {self.takes.size}, H, W), not {tuple(maps.shape)}"
             raise InputError(f"{type(self).__name__} takes {self.takes}: maps of the shape {wanted}.")
         result = self.map(maps)
-        result.fields = self.gives  # type: ignore[attr-defined]
+        _TYPES[result] = self.gives
         return result
 
     def map(self, maps: Tensor) -> Tensor:
