@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import ndimage
 from table import Table
-from timing import side_by_side
+from timing import timed
 from torch import nn
 from torch.nn import functional
 
@@ -88,8 +88,9 @@ def speed(group, types, shape):
     layer, maps = st.Conv(fields, fields).eval(), torch.randn(shape[0], fields.size, *shape[1:])
     plain = layer.as_conv2d()
     works = partial(layer, maps), partial(functional.conv2d, maps, plain.weight, plain.bias, padding=2)
-    ours, theirs = side_by_side(*works, rounds=200)
-    return f"a trained layer over `conv2d`: {fields}, on {' × '.join(map(str, maps.shape))}", f"{ours / theirs:.2f} ×"
+    times = [[timed(work) for work in (*works, *works[::-1])] for _ in range(300)]
+    ratio = np.median([(first + last) / (second + third) for first, second, third, last in times])
+    return f"a trained layer over `conv2d`: {fields}, on {' × '.join(map(str, maps.shape))}", f"{ratio:.2f} ×"
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The steerable convolution: learnt weights on a fixed basis, and then an ordinary conv2d."""
 
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -70,7 +70,8 @@ class Conv(Layer):
         return plain
 
     def map(self, maps: Tensor) -> Tensor:
-        weights = [self.bias, *self.weights.parameters(recurse=False)]
+        # `parameters()` alone would add a tenth to a small layer's time.
+        weights: list[Any] = [*self._parameters.values(), *self.weights._parameters.values()]
         if self.training or (torch.is_grad_enabled() and any(weight.requires_grad for weight in weights)):
             self._kept = None
             return functional.conv2d(maps, *self._expanded(), padding=self.padding)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
+from hashlib import sha256
 from itertools import groupby
 
 import numpy as np
@@ -90,7 +91,7 @@ def _name(kind: Kind) -> str:
 @cache
 def action_of(kind: Kind, group: PlaneGroup) -> tuple[float, ...]:
     """Types are the same, for a group, if they act in the same way: under C_4 a sign-flip is trivial."""
-    return tuple(np.round([kind.rho(g) for g in group.generators()], 9).ravel().tolist())
+    return tuple((np.round([kind.rho(g) for g in group.generators()], 9) + 0.0).ravel().tolist())
 
 
 def permutes(kind: Kind, group: PlaneGroup) -> bool:
@@ -144,8 +145,10 @@ class Fields:
         return sum(self.sizes)
 
     @cached_property
-    def _actions(self) -> tuple[object, ...]:
-        return self.group, *(action_of(kind, self.group) for kind in self.kinds)
+    def tag(self) -> tuple[str, str]:
+        """What equal types share, and their name. It is plain text, so that a tensor that has it can be saved."""
+        digests = {kind: sha256(np.array(action_of(kind, self.group)).tobytes()).digest() for kind, _ in self.runs}
+        return sha256(str(self.group).encode() + b"".join(map(digests.__getitem__, self.kinds))).hexdigest(), str(self)
 
     def rho(self, matrix: Array) -> Tensor:
         """ρ(g) on all channels, in float64."""
@@ -172,10 +175,10 @@ class Fields:
     __rmul__ = __mul__
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Fields) and self._actions == other._actions)
+        return self is other or (isinstance(other, Fields) and self.tag[0] == other.tag[0])
 
     def __hash__(self) -> int:
-        return hash(self._actions)
+        return hash(self.tag[0])
 
     @property
     def names(self) -> str:

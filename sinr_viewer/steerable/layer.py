@@ -5,12 +5,9 @@ from itertools import pairwise
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.utils.weak import WeakTensorKeyDictionary
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.steerable.fields import Fields
-
-_TYPES = WeakTensorKeyDictionary()  # An attribute would be saved with the tensor, which then would not load.
 
 
 class Layer(nn.Module):
@@ -21,13 +18,13 @@ class Layer(nn.Module):
         self.takes, self.gives = takes, gives
 
     def forward(self, maps: Tensor) -> Tensor:
-        if (given := _TYPES.get(maps, self.takes)) != self.takes:
-            raise InputError(f"{type(self).__name__} takes {self.takes}, but was given {given}.")
+        if (given := getattr(maps, "field_types", None)) and given[0] != self.takes.tag[0]:
+            raise InputError(f"{type(self).__name__} takes {self.takes}, but was given {given[1]}.")
         if maps.ndim != 4 or maps.shape[1] != self.takes.size:
             wanted = f"(B, {self.takes.size}, H, W), not {tuple(maps.shape)}"
             raise InputError(f"{type(self).__name__} takes {self.takes}: maps of the shape {wanted}.")
         result = self.map(maps)
-        _TYPES[result] = self.gives
+        result.field_types = self.gives.tag  # type: ignore[attr-defined]
         return result
 
     def map(self, maps: Tensor) -> Tensor:
