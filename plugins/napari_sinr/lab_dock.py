@@ -153,7 +153,7 @@ class LabDock(Dock):
                 try:
                     Fields.of(self._group, chosen)
                 except InputError:
-                    chosen = names[-1]
+                    chosen = "regular" if self._group.turns else "irrep(1)"
                 box.setCurrentIndex(box.findText(chosen))
                 box.setEditText(chosen)
 

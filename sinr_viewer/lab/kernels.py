@@ -83,8 +83,8 @@ def lab_kernels(
         raise InputError(f"This basis has the pages 1 to {shown.pages}, not {page}.")
     basis, (pixels, pixel, corners) = shown.basis, shown.layout
     count = f"{len(basis)} kernel{'s' * (len(basis) != 1)} up to the frequency {BAND}"
-    heading = f"{basis.takes.names} → {basis.gives}: {count}" + f" (page {page} of {shown.pages})" * (shown.pages > 1)
-    placed = [(heading, _WIDTH + _GAP / 2, -46.0)]
+    heading = f"{basis.takes.names} → {basis.gives}\n{count}" + f" (page {page} of {shown.pages})" * (shown.pages > 1)
+    placed = [(heading, _WIDTH + _GAP / 2, -54.0)]
     for left, text in ((0, "turned: K(g⁻¹x)"), (_WIDTH + _GAP, "mixed: ρ_out(g)⁻¹ K(x) ρ_in(g)")):
         placed += [(text, left + _WIDTH / 2, -18)]
         for (frequency, _), (row, column) in zip(basis.labels[shown.which], corners, strict=False):
@@ -99,7 +99,7 @@ def lab_kernels(
         maker="lab_kernels",
         options={"group": str(group), "takes": takes, "gives": gives, "page": page},
         pages=shown.pages,
-        corners=((-12, -64), (2 * _WIDTH + _GAP + 12, bottom + 44)),
+        corners=((-12, -80), (2 * _WIDTH + _GAP + 12, bottom + 44)),
     )
 
 

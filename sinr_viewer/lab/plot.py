@@ -34,9 +34,9 @@ def overall(errors: Array) -> Array:
 
 _LEVELS, _TICKS = (1, 1e-2, 1e-4), range(-180, 181, 90)
 PLOT_TITLES = [
-    ("error: conventional (red), steerable (green)", (_LEFT + _RIGHT) / 2, _TOP - 14),
-    *((f"{100 * level:g} %", _LEFT - 26, _place(0, level)[1]) for level in _LEVELS),
-    *((f"{angle}°".replace("-", "−"), _place(angle, 1)[0], _BOTTOM + 13) for angle in _TICKS),
+    ("the error; green is steerable", (_LEFT + _RIGHT) / 2, _TOP - 14),
+    *((f"{100 * level:g} %", _LEFT - 29, _place(0, level)[1]) for level in _LEVELS),
+    *((f"{angle}°".replace("-", "−"), _place(angle, 1)[0], _BOTTOM + 17) for angle in _TICKS),
 ]
 
 

@@ -6,7 +6,7 @@ import copy
 import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -57,7 +57,7 @@ class ModuleField:
     def covers(self, points: Array) -> Array:
         return self.support.covers(np.asarray(points), self.latent)
 
-    def __rmatmul__(self, g: Transform) -> ModuleField:
+    def __rmatmul__(self, g: Transform) -> Self:
         return dataclasses.replace(self, latent=g @ self.latent)
 
     def __call__(self, points: Any, time: Any = None, *, channels: Iterable[str] | None = None) -> dict[str, Array]:
