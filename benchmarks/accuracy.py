@@ -96,21 +96,22 @@ def volumes(seconds):
 
 
 def paper(seconds):
-    """The shipped demos, beside the paper's recipe on the same data."""
-    table = Table("demo", "figure", "shipped", "recipe `paper`")
+    """The shipped demos, beside the paper's recipe on the same data, for as long as each demo was trained."""
+    table = Table("demo", "seconds", "figure", "on", "shipped", "recipe `paper`")
     wanted = {
-        "bunny": [("surface", "chamfer"), ("surface", "area_ratio"), ("normal", "mean")],
+        "bunny": [("surface", "mean"), ("surface", "chamfer"), ("surface", "area_ratio"), ("normal", "mean")],
         "flow": [("velocity", "mse")],
         "dimetrodon": [("flow", "mse")],
         "motorcycle": [("flow", "mse")],
     }
     for name, figures in wanted.items():
-        data = demo_data(name)
-        scores = [
-            sv.errors_against(field, data) for field in (sv.load(name), sv.fit(data, seconds=seconds, recipe="paper"))
-        ]
+        shipped = sv.load(name).about.fit
+        records = shipped, sv.fit(demo_data(name), seconds=shipped["seconds"], recipe="paper").about.fit
         for channel, figure in figures:
-            table.row(name, f"{channel} {figure}", *(f"{score[channel][figure]:.3g}" for score in scores))
+            for key, title in (("final", "training data"), ("withheld", "withheld data")):
+                if figure in shipped[key].get(channel, ()):
+                    scores = (f"{record[key][channel][figure]:.2g}" for record in records)
+                    table.row(name, f"{shipped['seconds']:.0f}", f"{channel} {figure}", title, *scores)
 
 
 if __name__ == "__main__":

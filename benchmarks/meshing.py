@@ -43,18 +43,14 @@ def dense_surface(field, resolution):
 
 def settled(table, bunny):
     """All that the window's worker does for the surface: the mesh, and the lighter ones for the next drag."""
-    item, paper = Item.of(bunny), paper_field(bunny, 512)
-    sight = Scene((item,)).home((800, 900))
+    item = Item.of(bunny)
+    sight, lattice = Scene((item,)).home((800, 900)), Lattice.centres(bunny.box, (128,) * 3)
     ours = min(timed(lambda: item.parts(sight)[0].draw(sight)) for _ in range(5))
-    theirs = timed(lambda: contoured(dense_values(paper, Lattice.centres(bunny.box, (128,) * 3), "occupancy"), 0.5))
-    table.row(
-        "the settled bunny at 128³",
-        "an MLP of 4 × 512 on a dense 128³ grid",
-        f"{ours * 1e3:.0f} ms",
-        f"{theirs:.1f} s",
-        f"{theirs / ours:.0f} × faster",
-        "≥ 100 ×",
-    )
+    for width, what, target in ((128, "our `paper` recipe", ""), (512, "a larger MLP", "≥ 100 ×")):
+        paper = paper_field(bunny, width)
+        theirs = timed(lambda paper=paper: contoured(dense_values(paper, lattice, "occupancy"), 0.5))
+        cells = f"{ours * 1e3:.0f} ms", f"{theirs:.1f} s", f"{theirs / ours:.0f} × faster", target
+        table.row("the settled bunny at 128³", f"{what}, 4 × {width}, on a dense 128³ grid", *cells)
 
 
 def sparse(table, bunny):
@@ -74,17 +70,20 @@ def lookups(table, bunny):
     lattice, points = Lattice.centres(bunny.box, (256,) * 3), bunny.support.random_points(bunny.latent, 1_000_000)
     baked = np.random.default_rng(0).random((5, *lattice.shape), dtype=np.float32)  # Its speed is that of any values.
     index = np.ascontiguousarray((lattice.placement.inverse() @ points).T)
-    ours, theirs = side_by_side(
-        lambda: bunny(points), lambda: [ndimage.map_coordinates(part, index, order=1) for part in baked], rounds=5
+    places = torch.from_numpy(index[::-1].T / 127.5 - 1).float()
+    # grid_sample gives each core a whole batch entry, so the points are split among as many entries.
+    threads = torch.get_num_threads()
+    volume, places = torch.from_numpy(baked).expand(threads, -1, -1, -1, -1), places[: len(places) // threads * threads]
+    ours, *theirs = side_by_side(
+        lambda: bunny(points),
+        lambda: torch.nn.functional.grid_sample(volume, places.reshape(threads, 1, 1, -1, 3), align_corners=True),
+        lambda: [ndimage.map_coordinates(part, index, order=1) for part in baked],
+        rounds=5,
     )
-    table.row(
-        "1 million points of the support, all channels",
-        "`map_coordinates` on 256³ grids",
-        f"{ours * 1e3:.0f} ms",
-        f"{theirs * 1e3:.0f} ms",
-        f"{theirs / ours:.1f} × faster",
-        "≥ 4 ×",
-    )
+    peers = ("`grid_sample` on 256³ grids, on all cores as we are", "`map_coordinates` on 256³ grids, on one core")
+    for peer, seconds in zip(peers, theirs, strict=True):
+        cells = f"{ours * 1e3:.0f} ms", f"{seconds * 1e3:.0f} ms", f"{seconds / ours:.1f} × as fast"
+        table.row("1 million points of the support, all channels", peer, *cells, "")
 
 
 def huge(table, bunny):

@@ -28,7 +28,9 @@ def main() -> None:
         field = with_encoder(field) if name in ("bunny", "family") else field
         field = with_picture_encoder(field, steps=5000) if field.pictures else field
         # The photographs are their makers', so a demo ships without them.
-        about = dataclasses.replace(field.about, name=name, credit=CREDITS[name], fit={**field.about.fit, "demo": name})
+        about = dataclasses.replace(
+            field.about, inputs=(), frames=(), name=name, credit=CREDITS[name], fit={**field.about.fit, "demo": name}
+        )
         dataclasses.replace(field, about=about, pictures=()).save(DEMO_FOLDER / f"{name}.sinr")
         print(describe_errors(field.about.fit["final"], f"{name}, in {field.about.fit['seconds']} s"), flush=True)
 

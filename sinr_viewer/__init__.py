@@ -30,6 +30,7 @@ _HOMES = {
     "Sight": "views",
     "Group": "scene.groups",
     "Item": "scene",
+    "Layer": "scene.layers",
     "Pose": "scene",
     "Scene": "scene",
     "open_item": "scene",

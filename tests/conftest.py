@@ -13,6 +13,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+collect_ignore = ["device_paths.py"]  # It changes torch for good, so test_devices.py gives it a process.
 
 
 @pytest.fixture(scope="session")

@@ -36,8 +36,9 @@ def test_two_workers_write_the_same_zarr(command, tmp_path):
     here, there = (zarr.open_array(tmp_path / name) for name in ("here.zarr", "there.zarr"))
     np.testing.assert_allclose(there[:], here[:], atol=1e-7)
     layout, field = here.attrs["sinr-viewer"], sv.Pose(rotate=(0, 30, 0)).transform(demo("bunny")) @ demo("bunny")
-    point = (layout["origin"] + np.array([70, 5, 99]) * layout["spacing"])[::-1]
-    assert here[70, 5, 99] == pytest.approx(field([point])["distance"][0], abs=1e-6)
+    index = np.unravel_index(np.nanargmin(np.abs(here[:] - 2e-4)), here.shape)
+    point = (layout["origin"] + np.array(index) * layout["spacing"])[::-1]
+    assert here[index] == pytest.approx(field([point])["distance"][0], abs=1e-6)
 
 
 def test_only_an_earlier_export_is_written_over(tmp_path):

@@ -137,7 +137,7 @@ def test_ctrl_c_saves_what_there_is(tmp_path):
         child.stderr.read(10)
         child.send_signal(signal.SIGINT)
         assert b"Traceback" not in child.communicate(timeout=120)[1]
-    assert child.returncode == 0
+    assert child.returncode == 130
     assert sv.load(tmp_path / "piv.sinr").about.fit["stopped"]
 
 

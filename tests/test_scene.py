@@ -44,7 +44,7 @@ def mixed(folder):
 
 def test_copies_share_one_network_and_one_extraction_and_do_not_overlap(monkeypatch):
     scene, calls = bunnies(100).added(sv.open_item("bunny").with_view("normals", shown=False)), []
-    monkeypatch.setattr(crowd, "surface", lambda *given, **more: calls.append(given) or sv.surface(*given, **more))
+    monkeypatch.setattr(crowd, "preview", lambda *given: calls.append(given) or sv.surface(*given[:2]))
     sight = scene.home((800, 600))
     (others,) = [part.draw(sight) for part in scene.parts(sight) if part.name == "others"]
     assert len({id(item.field.network) for item in scene.items}) == len(calls) == 1
@@ -139,7 +139,9 @@ def test_a_bad_scene_names_the_file_and_the_cause(cause, tmp_path, command):
 def test_a_stored_scene_of_every_format_version_opens_whole(path):
     stored, scene = json.loads(path.read_text()), sv.open_scene(path)
     assert (scene.selected, camera_settings(scene.camera)) == (stored["selected"], stored["camera"])
+    assert scene.layers == {part: sv.Layer(**layer) for part, layer in stored.get("layers", {}).items()}
     for item, entry in zip(scene.items, stored["items"], strict=True):
+        assert item.comparison == entry.get("comparison", "each channel" if entry.get("each_channel") else "prediction")
         assert item.pose == sv.Transform(**entry["pose"])
         assert (item.time, item.action, item.mark and list(item.mark)) == (
             entry["time"],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from qtpy.QtWidgets import (
 
 from napari_sinr.messages import reporting
 from sinr_viewer.errors import InputError
+from sinr_viewer.files import suffix_of
 
 _STOPS = 1440
 
@@ -196,12 +198,18 @@ def section(title: str, content: QWidget, *, expanded: bool) -> QWidget:
     return box
 
 
-def ask_where(parent: QWidget, name: str, suffixes: list[str]) -> Path | None:
-    """Where to save. A name that was typed with no suffix gets that of the chosen kind."""
+def ask_where(parent: QWidget, name: str, suffixes: list[str], *, again: bool = False) -> Path | None:
+    """Where to save. A name that was typed with no suffix gets that of the chosen kind.
+
+    The dialog changes the suffix along with the kind, so the name that it proposes is no file's with any of them, and
+    never the data's own. Only what is saved `again` keeps its name.
+    """
     kinds = ";;".join(f"{suffix.split('.')[1].upper()} (*{suffix})" for suffix in suffixes)
-    typed, kind = QFileDialog.getSaveFileName(
-        parent, "Save", Path(name).stem.removesuffix(".scene") + suffixes[0], kinds
-    )
+    stem = Path(name).name.removesuffix(suffix_of(name)).removesuffix(".scene") if "." in name else name
+    stem += "-export" * (suffix_of(name) in suffixes)
+    stems = chain([stem], (f"{stem}-{n}" for n in count(2)))
+    free = next(each for each in stems if not any(Path(each + suffix).exists() for suffix in suffixes))
+    typed, kind = QFileDialog.getSaveFileName(parent, "Save", name if again else free + suffixes[0], kinds)
     if not typed or Path(typed).suffix:
         return Path(typed) if typed else None
     path = Path(typed + next((suffix for suffix in suffixes if f"*{suffix})" in kind), suffixes[0]))

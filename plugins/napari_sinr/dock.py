@@ -1,17 +1,21 @@
 """What every dock is built on."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from qtpy.QtCore import QSize, Qt, QTimer
+from qtpy.QtCore import QEvent, QSize, Qt, QTimer
 from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import QDockWidget, QFrame, QMainWindow, QScrollArea, QVBoxLayout, QWidget
+
+from napari_sinr.stage import stage_of
 
 
 class Dock(QWidget):
     """A column of controls, which scrolls on a small screen, over a foot that stays in sight."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, viewer: Any, width: int) -> None:
         super().__init__()
+        self.stage = stage_of(viewer)
         self.setMinimumWidth(width)
         self._body, self._was_shown = QWidget(), False
 
@@ -26,6 +30,11 @@ class Dock(QWidget):
         scroller.setWidget(self._body)
         for part in (scroller, *foot):
             whole.addWidget(part)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Polish, QEvent.Type.Show) and isinstance(self.window(), QMainWindow):
+            self.stage.watch(self.window())
+        return bool(super().event(event))
 
     def showEvent(self, event: QShowEvent) -> None:
         """napari leaves a dock on the left whatever height the layer controls do not want."""

@@ -13,11 +13,11 @@ MARK = "sinr-viewer"
 
 def first_layer(scene: Scene) -> tuple[Any, dict[str, Any], str]:
     """A draft of the scene's first part, as layer data. A stage that meets the layer shows the whole scene."""
-    sight = replace(scene.home((800, 600)), draft=True)
+    sight = replace(scene.sight((800, 600)), draft=True)
     item = scene.item
     frame = Part("z", FrameView(), item.field, item.gauge, item.pose, None)  # In case that nothing is shown.
     parts = [*scene.parts(sight), frame]
-    drawings = (Drawing.of(part, sight, Axes.of(scene, scene.dim)) for part in parts)
+    drawings = (Drawing.of(part, sight, Axes.of(scene, len(sight.centre))) for part in parts)
     drawing, content = next((drawing, drawing.content) for drawing in drawings if drawing.content)
     data, attributes, kind = content.layer_data(drawing.part.name)
     return data, attributes | {"metadata": {MARK: (scene, drawing)}}, kind

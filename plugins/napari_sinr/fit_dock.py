@@ -2,57 +2,42 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
-from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from napari_sinr.controls import button, form, label, row, section, spin_box
 from napari_sinr.curve import Curves
 from napari_sinr.dock import Dock
 from napari_sinr.from_layers import FITTABLE, read_layer
-from napari_sinr.messages import reporting
-from napari_sinr.stage import stage_of
 from napari_sinr.worker import Worker
 from sinr_viewer.data import SUFFIXES, Dataset, read
 from sinr_viewer.data.declaring import ORDERS, parse_types
 from sinr_viewer.errors import InputError
-from sinr_viewer.fitting import RECIPES, Progress, fit
+from sinr_viewer.fitting import RECIPES
 from sinr_viewer.geometry.type_names import TYPES
 from sinr_viewer.measure import describe_fit
-from sinr_viewer.scene import Item
-
-_REFRESH_EVERY = 3.0  # Seconds. Meshing the field for the screen takes time from the fit.
-_LONGEST_PAUSE = 80  # Hundredths of a second.
 
 
 class FitDock(Dock):
-    _progressed = Signal(object, object)
-
     def __init__(self, napari_viewer: Any) -> None:
-        super().__init__(290)
-        self.stage = stage_of(napari_viewer)
-        self.worker = Worker(self.stage)
+        super().__init__(napari_viewer, 290)
+        self.worker, self.fitter = Worker(self.stage), self.stage.fitter
         self.data: Dataset | None = None
         self._files: list[str] = []
-        self._stop, self._fitting, self._shown = threading.Event(), False, False
-        self._begun = False
         self._reader: Callable[..., Dataset] | None = None
-        self._history: list[tuple[float, float, bool]] = []
 
         self.layer = widgets.ComboBox(choices=self._layers, nullable=True, tooltip="One of your layers.")
         self.layer.native.setObjectName("source_layer")
         self.layer.changed.connect(self._on_layer)
         self.seconds = spin_box("seconds", 30, (1, 86_400), "The time budget.")
         self.start = button("Fit", "Fit the data. It can be steered meanwhile.", self._start)
-        self.stop = button("Stop", "Stop, and keep the best so far.", lambda: self._stop.set())
+        self.stop = button("Stop", "Stop, and keep the best so far.", self.fitter.stop)
         self.summary, self.result = label("summary"), label("result")
         self.summary.setText("Choose a mesh, a point cloud, optical flow, PIV tables, a VTK or NIfTI file, or a layer.")
         self.bar = widgets.ProgressBar(max=100)
@@ -64,12 +49,11 @@ class FitDock(Dock):
         options = section("Options", self._options(), expanded=False)
         self.stack(source, self.summary, budget, self.bar.native, self.curve, self.result, options)
 
-        self._progressed.connect(self._on_progress)
+        self.fitter.changed.connect(self._display)
         for event in (self.stage.viewer.layers.events.inserted, self.stage.viewer.layers.events.removed):
             event.connect(self._on_layers_changed)
-        self.stage.opened.connect(self._on_opened)
         self.destroyed.connect(partial(Worker.close, self.worker))
-        self._enable()
+        self._display()
 
     def _options(self) -> QWidget:
         self.array = widgets.LineEdit(tooltip="Which array or column to read, where a file has a choice.")
@@ -129,7 +113,7 @@ class FitDock(Dock):
         self.data, self._reader, texts = None, reader, self.types.currentText().split(";")
         self.summary.setText("Reading…")
         self.worker.submit(lambda _: reader(types=parse_types(texts)), self._on_read)
-        self._enable()
+        self._display()
 
     def _on_read(self, future: Future[Dataset]) -> None:
         try:
@@ -137,73 +121,37 @@ class FitDock(Dock):
             self.summary.setText(self.data.summary())
         except InputError as error:
             self.summary.setText(str(error))
-        self._enable()
+        self._display()
 
     def _start(self) -> None:
-        data, stop = self.data, threading.Event()
-        if data is None:
-            return
-        self._stop, self._fitting, self._shown, self._begun, self._history = stop, True, False, False, []
-        options = {"seconds": self.seconds.value, "seed": self.seed.value, "recipe": self.recipe.value}
-        options |= {"periodic": self.periodic.value.strip(), "incompressible": self.incompressible.value}
-        options["encoder"] = self.encoder.value
-        self.result.setText("")
-        self._enable()
+        if self.data is not None:
+            self.fitter.start(
+                self.data,
+                seconds=self.seconds.value,
+                seed=self.seed.value,
+                recipe=self.recipe.value,
+                periodic=self.periodic.value.strip(),
+                incompressible=self.incompressible.value,
+                encoder=self.encoder.value,
+            )
 
-        def job(still_wanted: Callable[[], None]) -> Item:
-            due = [0.5]
+    @property
+    def _fitting(self) -> bool:
+        return self.fitter.data is not None
 
-            def watch(progress: Progress) -> None:
-                still_wanted()
-                refresh = progress.seconds >= due[0] and (not self.stage.busy or due[0] < 1)
-                due[0] = progress.seconds + _REFRESH_EVERY if refresh else due[0]
-                self._progressed.emit(progress, Item.of(progress.field()) if refresh else None)
-                # On few cores, the fit and the new picture would only slow each other down.
-                for pause in range(_LONGEST_PAUSE * refresh):
-                    if stop.wait(0.01) or (pause > 5 and not self.stage.busy):
-                        break
-
-            return Item.of(fit(data, device=self.stage.device, watch=watch, stop=stop, **options))
-
-        self.worker.submit(job, self._on_fitted)
-
-    def _on_progress(self, progress: Progress, item: Item | None) -> None:
-        self._history.append((progress.seconds, progress.error, progress.on_all))
-        self.bar.value = round(100 * progress.fraction)
-        unit = f" ({progress.unit})" * bool(progress.unit)
+    def _display(self) -> None:
+        history, result = self.fitter.history, self.fitter.result
+        self.bar.value = 100 if result else round(100 * history[-1].fraction) if history else 0
+        self.result.setText(describe_fit(result.field.about.fit) if result else "")
+        unit = f" ({history[-1].unit})" if history and history[-1].unit else ""
         lines = [
-            (name, colour, [(at, error) for at, error, seen in self._history if seen == on_all])
+            (name, colour, [(each.seconds, each.error) for each in history if each.on_all == on_all])
             for name, colour, on_all in (
                 (f"withheld error{unit}", "#ffb000", False),
                 ("no longer withheld", "#4d9bff", True),
             )
         ]
         self.curve.plot(lines, (0, self.seconds.value), " s")
-        if item is not None and (self._shown or not self._begun):
-            self._show(item)
-
-    def _show(self, item: Item) -> None:
-        """Newer weights keep the user's pose and views."""
-        if self._shown and (old := self.stage.item):
-            self.stage.update(replace(old, field=item.field, gauge=item.gauge, panels=item.panels))
-        else:
-            self.stage.show(replace(item, data=self.data))
-            self._shown = self._begun = True
-
-    def _on_opened(self) -> None:
-        """The user has turned to another field, so the fit must not write over that one."""
-        self._shown = False
-
-    def _on_fitted(self, future: Future[Item]) -> None:
-        self._fitting = False
-        self._enable()
-        with reporting():
-            item = future.result()
-            self._show(item)
-            self.bar.value = 100
-            self.result.setText(describe_fit(item.field.about.fit))
-
-    def _enable(self) -> None:
         self.start.setEnabled(self.data is not None and not self._fitting)
         self.stop.setEnabled(self._fitting)
         for widget in (self.layer, self.seconds):

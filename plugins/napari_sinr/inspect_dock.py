@@ -17,7 +17,6 @@ from napari_sinr.controls import label, named, section
 from napari_sinr.curve import Curves, Line
 from napari_sinr.dock import Dock
 from napari_sinr.messages import reporting
-from napari_sinr.stage import stage_of
 from napari_sinr.worker import Worker
 from sinr_viewer.fitting.conventional import train_conventional, weights_of
 from sinr_viewer.measure import error_by_angle
@@ -44,8 +43,8 @@ class InspectDock(Dock):
     _trained = Signal(int)
 
     def __init__(self, napari_viewer: Any) -> None:
-        super().__init__(290)
-        self.stage = stage = stage_of(napari_viewer)
+        super().__init__(napari_viewer, 290)
+        stage = self.stage
         self.measurer, self.trainer = Worker(stage), Worker(stage)
         self._rivals: tuple[FieldLike | None, list[FieldLike]] = (None, [])
         self.errors, self.values, self.meaning, self.sizes = map(label, ("equivariance", "coefficients", "", "sizes"))

@@ -18,7 +18,6 @@ from napari_sinr.controls import NumberControl, button, form, label, named, row,
 from napari_sinr.dock import Dock
 from napari_sinr.from_layers import picture_in
 from napari_sinr.messages import reporting
-from napari_sinr.stage import stage_of
 from sinr_viewer.errors import InputError
 from sinr_viewer.lab import LabItem, lab_features, lab_kernels
 from sinr_viewer.lab.features import PICTURES, errors_now
@@ -43,8 +42,8 @@ class LabDock(Dock):
     """Its pictures are items of the stage, so the Steer dock steers them too, and makes their figures and films."""
 
     def __init__(self, napari_viewer: Any) -> None:
-        super().__init__(290)
-        self.stage = stage = stage_of(napari_viewer)
+        super().__init__(napari_viewer, 290)
+        stage = self.stage
         self._files: list[str] = []
         self.family = named("lab_group", widgets.ComboBox(choices=_FAMILIES, value="O(2)"), self._on_group)
         self.family.tooltip = "The turns and mirrors that the steerable kernels follow."

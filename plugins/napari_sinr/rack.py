@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,6 +14,7 @@ from napari_sinr.axes import Axes
 from napari_sinr.layers import Content, fill
 from napari_sinr.slots import Drawing, Slot
 from sinr_viewer.scene import Part
+from sinr_viewer.scene.layers import Layer as Look
 from sinr_viewer.views import Drawable, Sight
 
 
@@ -20,6 +22,7 @@ class Rack:
     def __init__(self, viewer: Any, on_visibility: Callable[[], None]) -> None:
         self._viewer, self._on_visibility = viewer, on_visibility
         self.slots: dict[str, Slot] = {}
+        self.wanted: dict[str, Look] = {}  # How the layers that are yet to be made were shown before.
         self._leftovers: list[Any] = []
         self._made: WeakKeyDictionary[Any, object] = WeakKeyDictionary()
 
@@ -41,6 +44,7 @@ class Rack:
 
     def put_away(self) -> None:
         """Clear, and leave napari nothing to slice."""
+        self.wanted = self.looks()
         self.clear()
         for layer in self._leftovers:
             layer.visible, layer.affine = False, np.eye(layer.ndim + 1)
@@ -72,6 +76,14 @@ class Rack:
         """All that can be seen."""
         return [slot.drawing.drawable for slot in self._shown() if slot.drawing and slot.drawing.drawable]
 
+    def looks(self) -> dict[str, Look]:
+        """By part: what the user has changed in the list of layers."""
+        layers = {part: slot.layer for part, slot in self.slots.items() if slot.layer is not None}
+        # napari numbers a name that is taken.
+        names = {part: re.sub(rf"^{re.escape(part)}( \[\d+\])?$", "", layer.name) for part, layer in layers.items()}
+        looks = {part: Look(names[part], float(layer.opacity), layer.visible) for part, layer in layers.items()}
+        return {part: look for part, look in (self.wanted | looks).items() if look != Look()}
+
     def faces(self) -> int:
         """How many faces are on screen in the meshes that could be lighter."""
         return sum(slot.held.faces for slot in self._shown() if slot.held and slot.drawing and slot.drawing.stand_ins)
@@ -95,6 +107,9 @@ class Rack:
         # Only now are the names free.
         for name, layer in added.items():
             layer.name = name
+        for name, slot in slots:
+            if slot.layer is not None and (look := self.wanted.pop(name, None)):
+                slot.layer.name, slot.layer.opacity, slot.layer.visible = look.name or name, look.opacity, look.visible
 
     def _placed(self, name: str, content: Content, index: int) -> Any:
         """A leftover layer is used again if it suits: removing one and making one takes as long as ten frames."""

@@ -62,14 +62,16 @@ class KeyReadout(QLabel):
         super().__init__(objectName="key", alignment=Qt.AlignmentFlag.AlignHCenter)
         self._stage = stage
         self._keys: list[Key] = []
+        self._screen: list[list[float]] = []
         stage.settled.connect(self._display)
         stage.opened.connect(self._display)
         stage.viewer.events.theme.connect(self._redraw)
         self._display()
 
     def _display(self) -> None:
-        if (keys := keys_of(self._stage.rack.drawables())) != self._keys:
-            self._keys = keys
+        keys, screen = keys_of(self._stage.rack.drawables()), self._stage.screen().tolist()
+        if (keys, screen) != (self._keys, self._screen):
+            self._keys, self._screen = keys, screen
             self._redraw()
         self.setVisible(bool(keys))
 
@@ -81,7 +83,9 @@ class KeyReadout(QLabel):
         from sinr_viewer.output.keys import key_strip
 
         ratio = self.devicePixelRatioF()
-        pixels = key_strip(self._keys, get_theme(self._stage.viewer.theme).text.as_hex(), 96 * ratio)
+        pixels = key_strip(
+            self._keys, get_theme(self._stage.viewer.theme).text.as_hex(), 96 * ratio, self._stage.screen()
+        )
         image = QImage(pixels.tobytes(), pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888).copy()
         image.setDevicePixelRatio(ratio)
         self.setPixmap(QPixmap.fromImage(image))

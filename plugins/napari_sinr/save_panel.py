@@ -24,6 +24,8 @@ from sinr_viewer.output.exports import export, suffixes_for
 from sinr_viewer.output.mesh_files import MESH_WRITERS
 from sinr_viewer.scene import Item, Scene
 
+_SHOWN, _ALL = "what is shown", "all channels"
+
 
 class SavePanel(QWidget):
     def __init__(self, stage: Stage) -> None:
@@ -37,10 +39,25 @@ class SavePanel(QWidget):
             button("Export…", "Write the scene as one mesh, or the selected field as a grid.", self._export),
             button("At points…", "Write the values at the points in a file of yours.", self._export_points),
         ]
+        self._what = widgets.ComboBox(choices=self._choices, tooltip="What goes into a grid, or is taken at points.")
+        self._what.native.setObjectName("export_what")
+        self._embed = widgets.CheckBox(text="with its photographs", tooltip="Store their pixels, not only their paths.")
+        self._embed.native.setObjectName("embed_frames")
         rows = form(self)
+        rows.addRow("values", self._what.native)
         rows.addRow(self._writers[0], row(self._resolution, self._solid.native))
         lazy = button("Lazy image", "Add the field as a multiscale image, evaluated where you look.", self._add_lazy)
         rows.addRow(button("Save field…", "Write a .sinr file.", self._save), row(self._writers[1], lazy))
+        rows.addRow(self._embed.native)
+        stage.opened.connect(self._on_opened)
+        self._on_opened()
+
+    def _choices(self, _: object) -> list[str]:
+        return [_SHOWN, _ALL, *(self._stage.item.field.quantities if self._stage.item else ())]
+
+    def _on_opened(self) -> None:
+        self._what.reset_choices()
+        self._embed.value, self._embed.visible = False, bool(self._stage.item and self._stage.item.field.about.frames)
 
     def _item(self) -> Item:
         if self._stage.item is None:
@@ -53,8 +70,8 @@ class SavePanel(QWidget):
         if not isinstance(item.field, Field):
             raise InputError(f"{item.name} is not a fitted field, so it has no .sinr file.")
         if path := ask_where(self, item.name, [".sinr"]):
-            item.field.save(path)
-            self._stage.update(self._stage.scene and self._stage.scene.with_source(item.field, str(path.resolve())))
+            item.field.save(path, embed_frames=self._embed.value and bool(item.field.pictures))
+            self._stage.update(self._stage.scene and self._stage.scene.with_source(item.field, path))
             show_info(f"Saved {path}")
 
     def _export(self) -> None:
@@ -65,16 +82,20 @@ class SavePanel(QWidget):
             )
 
     def _export_points(self) -> None:
-        item, points = self._item(), QFileDialog.getOpenFileName(self, "Choose a file of points")[0]
+        _, points = self._item(), QFileDialog.getOpenFileName(self, "Choose a file of points")[0]
         if points and (path := ask_where(self, f"{Path(points).stem}-values", [".csv", ".npy"])):
-            self._write(Scene([item]), path, points=points)
+            self._write(self._stage.snapshot(), path, points=points)
 
     def _write(self, scene: Scene, path: Path, **options: Any) -> None:
-        if path.is_file():
-            writable(path, [suffix_of(path)], [file for item in scene.items if item.data for file in item.data.files])
         # Only shapes can be joined, so of any other scene it is the selected field that is written.
-        whole = path.suffix.lower() in MESH_WRITERS
-        self.in_background(partial(export, scene if whole else scene.item, path, **options))
+        if path.suffix.lower() in MESH_WRITERS:
+            self.in_background(partial(export, scene, path, **options))
+            return
+        if path.is_file():
+            writable(path, [suffix_of(path)], scene.inputs)
+        item, choice = scene.item, self._what.value
+        channels = {_SHOWN: item.shown_quantities(), _ALL: list(item.field.channels)}.get(choice, [choice])
+        self.in_background(partial(export, item, path, channels=channels, **options))
 
     def in_background(self, write: Callable[[], Path]) -> None:
         for widget in self._writers:

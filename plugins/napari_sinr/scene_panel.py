@@ -75,10 +75,14 @@ class ScenePanel(QWidget):
 
     def _save(self) -> None:
         scene = self._stage.scene
-        if scene and (path := ask_where(self, scene.stored[0] if scene.stored else scene.item.name, [SCENE_SUFFIX])):
+        if scene and (
+            path := ask_where(
+                self, scene.stored[0] if scene.stored else scene.item.name, [SCENE_SUFFIX], again=bool(scene.stored)
+            )
+        ):
             saved, scene = save_scene(self._stage.snapshot(), path), self._stage.scene or scene
             items = tuple(
-                replace(old, source=new.source) if old.source != new.source else old
+                replace(old, source=new.source, stored=new.stored) if old.stored is not new.stored else old
                 for old, new in zip(scene.items, saved.items, strict=True)
             )
             self._stage.update(replace(scene, items=items, stored=(str(Path(path).resolve()), items)))

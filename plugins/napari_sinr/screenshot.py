@@ -16,7 +16,7 @@ _MOST_SUPERSAMPLED = 10e6  # Pixels. napari does not antialias, so up to this si
 
 def save_screenshot(stage: Stage, path: PathLike, size: tuple[int, int]) -> Path:
     """All that the canvas shows, at exactly this width and height, antialiased, with its keys."""
-    path, (width, height) = writable(path, [".png"]), checked_size(size)
+    path, (width, height) = writable(path, [".png"], stage.scene.inputs if stage.scene else ()), checked_size(size)
     viewer, camera, factor = stage.viewer, stage.viewer.scene.camera, 1 + (width * height <= _MOST_SUPERSAMPLED)
     zoom, (old_height, old_width) = camera.zoom, viewer.canvas.size
     ratio = stage.window.devicePixelRatioF() if stage.window else 1.0
@@ -32,7 +32,9 @@ def save_screenshot(stage: Stage, path: PathLike, size: tuple[int, int]) -> Path
     image = shot.crop((left, top, left + large[0], top + large[1])).reduce(factor)
     figure, dark = blank_figure(size, "none"), np.mean(viewer.canvas.background_color[:3]) < 0.5
     points_per_unit = min(width / old_width, height / old_height) / stage.sight().pixel * 72 / figure.dpi
-    draw_keys(figure, stage.rack.drawables(), points_per_unit, BACKGROUNDS["dark" if dark else "white"])
+    draw_keys(
+        figure, stage.rack.drawables(), points_per_unit, BACKGROUNDS["dark" if dark else "white"], screen=stage.screen()
+    )
     keys = Image.fromarray(pixels_of(figure))
     image.paste(keys, (0, 0), keys)
     with replacing(path) as draft:

@@ -17,6 +17,7 @@ from qtpy.QtWidgets import QMainWindow, QOpenGLWidget
 from napari_sinr.axes import Axes
 from napari_sinr.closing import CloseGuard
 from napari_sinr.first_layer import MARK
+from napari_sinr.fitter import Fitter
 from napari_sinr.history import History
 from napari_sinr.messages import reporting
 from napari_sinr.meter import Meter
@@ -26,6 +27,7 @@ from napari_sinr.shelf import Shelf
 from napari_sinr.slots import Drawing
 from napari_sinr.worker import Worker
 from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array
 from sinr_viewer.scene import Item, Scene
 from sinr_viewer.views import Sight
 
@@ -69,7 +71,7 @@ class Stage(QObject):
         self._home: tuple[object, ...] = ()
         self._toggled: Sight | None = None
         self._ours = self._fresh = self._closed = False
-        self.history = History(self)
+        self.history, self.fitter = History(self), Fitter(self)
         self._connections = [
             (viewer.layers.events.inserted, lambda event: self._adopt(event.value)),
             (viewer.layers.events.removing, self._on_removing),
@@ -77,6 +79,7 @@ class Stage(QObject):
             (viewer.scene.camera.events, self._on_camera),
             (viewer.canvas.events.size, self._on_resize),
             (viewer.dims.events.ndisplay, self._on_display),
+            (viewer.dims.events.order, self._on_camera),
         ]
         for event, callback in self._connections:
             event.connect(callback, position="first")
@@ -101,12 +104,17 @@ class Stage(QObject):
     def sight(self) -> Sight:
         return self.axes.sight(self.viewer)
 
+    def screen(self) -> Array:
+        """The matrix that takes a step in a flat world to one on the screen."""
+        return self.sight().screen(bool(self.item and self.item.field.about.y_down))
+
     def show(self, shown: Scene | Item | None) -> None:
         """Replace what is shown, and point the camera at it. What was there stays on the shelf."""
-        self.shelf.keep(self.scene)
+        self.shelf.keep(self.scene and replace(self.scene, layers=self.rack.looks()))
         self.rack.clear()
         self.scene, self._fresh = Scene((shown,)) if isinstance(shown, Item) else shown, True
         if self.scene is not None:
+            self.rack.wanted = dict(self.scene.layers)
             self.axes = Axes.of(self.scene, len(self.scene.sight((1, 1)).centre))
         self.replaced.emit()
         self.opened.emit()
@@ -125,18 +133,23 @@ class Stage(QObject):
         """Show everything: from the front, or without `turning` the camera."""
         if self.scene is not None:
             now = self.sight()
-            camera = replace(self.scene.home(now.pixels), forward=now.forward, up=now.up)
+            camera = replace(
+                self.scene.home(now.pixels), forward=now.forward, up=now.up, mirrored=now.mirrored, turns=now.turns
+            )
             self.scene = replace(self.scene, camera=None if turning else camera)
             self._aim()
 
     def snapshot(self) -> Scene:
-        """The scene as it is on screen: with the camera, and without the layers that are hidden."""
+        """The scene as it is on screen: with the camera and the layers' looks, and hidden views switched off."""
         if (scene := self.scene) is None:
             raise InputError("There is no field. Open or fit one first.")
         self.tick()
-        for slot in self.rack.slots.values():
-            scene = scene.without(slot.drawing.part) if slot.hidden and slot.drawing else scene
-        return replace(scene, camera=self.sight())
+        looks = self.rack.looks()
+        for name, slot in self.rack.slots.items():
+            # One panel's view cannot be switched off alone, so there it is the layer that stays hidden.
+            if slot.hidden and slot.drawing and not any(scene.items[k].panels for k in slot.drawing.part.owners):
+                scene, _ = scene.without(slot.drawing.part), looks.pop(name)
+        return replace(scene, camera=self.sight(), layers=looks)
 
     def tick(self) -> None:
         """Bring the layers up to date now."""
@@ -150,6 +163,8 @@ class Stage(QObject):
                 return
             if fresh:
                 self.viewer.dims.ndisplay = self.axes.to_napari.dim
+                if self.scene.camera:
+                    self.axes.orient(self.viewer, self.scene.camera)
                 self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")
                 if not self.scene.item.field.channels:
                     self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Lab")
@@ -181,10 +196,16 @@ class Stage(QObject):
             self.window = window
             self._canvas = window.findChild(QOpenGLWidget)
             self._canvas.frameSwapped.connect(self.meter.frame_shown)
-            CloseGuard(self, window, lambda: self.shelf.unsaved(self.scene), self.close)
+            CloseGuard(self, window, self.unsaved, self.close)
+
+    def unsaved(self) -> list[str]:
+        """What closing the window would lose."""
+        running = [f"the running fit of {data.about.name}"] if (data := self.fitter.data) else []
+        return running + self.shelf.unsaved(self.scene)
 
     def close(self) -> None:
         self._closed, self.scene, self.window, self._drawn = True, None, None, []
+        self.fitter.stop()
         for timer in self.findChildren(QTimer):
             timer.stop()
         for worker in self.findChildren(Worker):
@@ -260,8 +281,6 @@ class Stage(QObject):
             scene, drawing = layer.metadata.pop(MARK)
             self.show(scene)
             self.rack.adopt(layer, drawing, self.axes)
-            if drawing.content.affine.dim != self.axes.to_napari.dim:
-                self.rack.clear()
 
     def _on_removing(self, _: object) -> None:
         """napari frees a layer's buffers in whichever OpenGL context is current. In the window's own, Qt crashes."""

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from magicgui import widgets
-from qtpy.QtCore import QEvent
-from qtpy.QtWidgets import QFileDialog, QMainWindow, QWidget
+from qtpy.QtWidgets import QFileDialog, QWidget
 
 from napari_sinr.blend_panel import BlendPanel
 from napari_sinr.compare_panel import ComparePanel
@@ -21,7 +20,6 @@ from napari_sinr.readouts import CursorReadout, KeyReadout, LatentReadout, Speed
 from napari_sinr.save_panel import SavePanel
 from napari_sinr.scene_panel import ScenePanel
 from napari_sinr.snap_panel import SnapPanel
-from napari_sinr.stage import stage_of
 from napari_sinr.view_panel import ViewPanel
 from sinr_viewer.model import DEMOS, Field, FieldLike
 from sinr_viewer.model.devices import available_devices, choose_device
@@ -30,8 +28,8 @@ from sinr_viewer.scene import open_item, open_scene
 
 class SteerDock(Dock):
     def __init__(self, napari_viewer: Any) -> None:
-        super().__init__(384)
-        self.stage = stage = stage_of(napari_viewer)
+        super().__init__(napari_viewer, 384)
+        stage = self.stage
         self.chooser = widgets.ComboBox(
             choices=self._choices, nullable=True, tooltip="A demo, or what was open before."
         )
@@ -76,11 +74,6 @@ class SteerDock(Dock):
         )
         stage.opened.connect(self._on_opened)
         self._on_opened()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Polish, QEvent.Type.Show) and isinstance(self.window(), QMainWindow):
-            self.stage.watch(self.window())
-        return bool(super().event(event))
 
     def _open_dock(self, name: str) -> None:
         dock = self.stage.viewer.window.add_plugin_dock_widget("sinr-viewer", name)[0]

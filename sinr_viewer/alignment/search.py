@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import surface
+from sinr_viewer.extract.previews import preview
 from sinr_viewer.extract.spreading import spread
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.measure.chamfer import points_on
@@ -30,7 +30,7 @@ class Target:
     """A shape, centred and at unit radius. `to_world` takes it back."""
 
     def __init__(self, field: FieldLike) -> None:
-        mesh = surface(field, _VOXELS)
+        mesh = preview(field, _VOXELS)
         if not len(mesh.faces):
             raise InputError(f"{field.about.name} has no surface yet. Fit it for longer.")
         centre = mesh.vertices.mean(axis=0)

@@ -27,8 +27,9 @@ def align(
     from sinr_viewer.alignment import Match, match
     from sinr_viewer.model.storage import load, locate
 
-    output, points = writable(output, [".sinr"], [locate(source), seen]), points and writable(points, [".csv"], [seen])
-    found = match(field := load(source, device=device), seen, scale=scale, mirror=mirror)
+    output, field = writable(output, [".sinr"], [locate(source), seen]), load(source, device=device)
+    points = points and writable(points, [".csv"], [seen, *field.about.inputs])
+    found = match(field, seen, scale=scale, mirror=mirror)
     if points and not isinstance(found, Match):
         raise InputError("--points lists the points of a scan, and a picture has none.")
     (found.g @ field).save(output)

@@ -25,7 +25,7 @@ def export(
     output: Output,
     resolution: Annotated[
         int | None,
-        Option(help="Cubic cells along the longest side. 256, but 128 for a 3D grid; an image keeps its pixels."),
+        Option(help="Cubic cells along the longest side. By default, enough to resolve the field."),
     ] = None,
     solid: Annotated[bool, Option("--solid", help="Close a mesh's holes, and make it watertight.")] = False,
     points: Annotated[

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from sinr_viewer.cli.options import ArrayName, Device, Output, TimeStep, TypeNames
-from sinr_viewer.files import writable
+from sinr_viewer.files import free_name, writable
 
 
 def fit(
@@ -26,10 +26,13 @@ def fit(
     incompressible: Annotated[bool, Option("--incompressible", help="The flow has no divergence.")] = False,
     family: Annotated[bool, Option("--family", help="Each file is one member of a family.")] = False,
     encoder: Annotated[bool, Option("--encoder", help="Also learn to read z from a cloud or a picture.")] = False,
+    embed_frames: Annotated[
+        bool, Option("--embed-frames", help="Store an optical flow's photographs in the file, not only their paths.")
+    ] = False,
     time_step: TimeStep = None,
     device: Device = None,
 ) -> None:
-    """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far."""
+    """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far under a free name."""
     output = writable(output, [".sinr"], files)
 
     from tqdm import tqdm
@@ -50,7 +53,7 @@ def fit(
         bars[0].n = 100 * progress.fraction
         bars[0].set_postfix_str(f"error {progress.error:.3g} {progress.unit}".strip())
 
-    with _stop_on_interrupt() as stop:
+    with _stop_on_signals() as (stop, heard):
         field = fitting.fit(
             parts if family else parts[0],
             family=family,
@@ -67,22 +70,29 @@ def fit(
         )
         for bar in bars:
             bar.close()
-        field.save(output)
-    print(measure.describe_fit(field.about.fit), f"Saved {output}", sep="\n")
+        stopped = field.about.fit["stopped"]
+        kept = free_name(output.with_suffix(".stopped.sinr")) if stopped and output.exists() else output
+        field.save(kept, embed_frames=embed_frames)
+    left = f"{output} is left as it was. " * (kept != output)
+    print(measure.describe_fit(field.about.fit), f"{left}Saved {'the stopped fit as ' * stopped}{kept}", sep="\n")
+    if stopped:
+        raise Exit(128 + heard[0])
 
 
 @contextmanager
-def _stop_on_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C sets the event. A second one interrupts as usual."""
-    stop = threading.Event()
+def _stop_on_signals() -> Iterator[tuple[threading.Event, list[int]]]:
+    """Ctrl-C or a request to terminate sets the event, and is listed. A second Ctrl-C interrupts as usual."""
+    stop, heard = threading.Event(), []
 
-    def interrupted(*_: object) -> None:
+    def interrupted(number: int, _: object) -> None:
+        heard.append(number)
         stop.set()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         print("\nStopping, and keeping the best so far. Ctrl-C again gives it up.", file=sys.stderr)
 
-    usual = signal.signal(signal.SIGINT, interrupted)
+    usual = {number: signal.signal(number, interrupted) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield stop
+        yield stop, heard
     finally:
-        signal.signal(signal.SIGINT, usual)
+        for number, handler in usual.items():
+            signal.signal(number, handler)

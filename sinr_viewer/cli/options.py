@@ -17,7 +17,7 @@ Source = Annotated[
     str, Argument(metavar="SOURCE", help="A demo's name (such as bunny or flow), a .sinr file or a scene.")
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", readable=False)]
-Device = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. By default the best there is.")]
+Device = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. By default CUDA if it works, or else the CPU.")]
 Rotate = Annotated[str, Option(metavar="X,Y,Z", help="Degrees about x, then y, then z. One angle in 2D.")]
 Scale = Annotated[float, Option(help="A factor, about the field's origin.")]
 Move = Annotated[str, Option(metavar="X,Y,Z", help="A shift, in the data's units.")]

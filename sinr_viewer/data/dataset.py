@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from sinr_viewer.geometry import Array, Latent, Transform
-from sinr_viewer.model import About, Channel, Picture, Support
+from sinr_viewer.model import About, Channel, Mask, Picture, Support
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,6 +23,7 @@ class Dataset:
     left_out: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)  # With which `read` makes it from those files.
 
     @property
     def dim(self) -> int:
@@ -79,7 +80,8 @@ class Cloud(Dataset):
 class Samples(Dataset):
     """(N, C) `values` of the `channels`, flattened side by side, at the points and perhaps at (N,) `times`.
 
-    `box` takes the unit box to the data's region, and `mask` marks its cells that have data. `cells` is the
+    `box` takes the unit box to the data's region, and `mask` marks its cells that have data at some time. If
+    that changes, each time has one of the `masks`. `cells` is the
     finest grid over the box that the data can fill. `nature` picks the recipe: `smooth` is a formula,
     `measured` has noise and outliers, `sharp` has edges, and `simulated` is exact at its points.
     `between` holds more points and values, interpolated in the cells of an irregular grid.
@@ -89,10 +91,11 @@ class Samples(Dataset):
     values: Array
     channels: Mapping[str, Channel]
     box: Transform
-    mask: Array
+    mask: Mask
     cells: tuple[int, ...]
     nature: Literal["smooth", "measured", "sharp", "simulated"]
     times: Array | None = None
+    masks: Mapping[float, Mask] = field(default_factory=dict)
     frame: Array | None = None
     pictures: tuple[Picture, ...] = ()
     between: tuple[Array, Array] | None = None
@@ -104,7 +107,8 @@ class Samples(Dataset):
 
     @property
     def support(self) -> Support:
-        return Support(self.mask, self.latent.to_world.inverse() @ self.box)
+        times = tuple(self.masks) or self.about.time_range or ()
+        return Support(self.mask, self.latent.to_world.inverse() @ self.box, times, tuple(self.masks.values()))
 
     def contents(self) -> str:
         return f"{len(self.points):,} values of {', '.join(self.channels)}"

@@ -12,6 +12,7 @@ from sinr_viewer.data.images import check_image, read_frame
 from sinr_viewer.data.npy import read_npy
 from sinr_viewer.data.optical_flow import flow_from
 from sinr_viewer.errors import InputError
+from sinr_viewer.files import KnownFile
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import About
 
@@ -27,7 +28,7 @@ def read_flow(paths: Sequence[Path]) -> Samples:
     pictures = [path for path in paths if path not in dict(flows)]
     if len(flows) > 1:
         raise InputError(f"{names}: give one flow at a time, with up to two frames.")
-    frames = [read_frame(path) for path in pictures]
+    frames, files = [read_frame(path) for path in pictures], tuple(map(KnownFile.of, pictures))
     if not flows and len(frames) != 2:
         raise InputError(f"{names}: holds no flow. Give two images, or a .flo, .npy or KITTI 16-bit PNG flow.")
     (first, reference), *others = [*flows, *zip(pictures, frames, strict=True)]
@@ -35,8 +36,9 @@ def read_flow(paths: Sequence[Path]) -> Samples:
         if other.shape[:2] != reference.shape[:2]:
             raise InputError(f"{path}: is {_size(other)}, but {first} is {_size(reference)}: the sizes differ.")
     if flows:
-        return flow_from(reference, _in_order(reference, frames), About(first.name))
-    data = flow_from(_estimate(*frames), frames, About(first.name), "estimated optical flow")
+        order = -1 if _is_backward(reference, frames) else 1
+        return flow_from(reference, frames[::order], About(first.name, frames=files[::order]))
+    data = flow_from(_estimate(*frames), frames, About(first.name, frames=files), "estimated optical flow")
     note = f"The flow from {first.name} to {pictures[1].name} is an estimate (OpenCV's DIS), not ground truth."
     return dataclasses.replace(data, notes=(note,))
 
@@ -91,16 +93,16 @@ def _size(array: Array) -> str:
     return f"{array.shape[1]} × {array.shape[0]} pixels"
 
 
-def _in_order(flow: Array, frames: list[Array]) -> list[Array]:
-    """The frames, swapped if the flow clearly leads from the second to the first."""
+def _is_backward(flow: Array, frames: list[Array]) -> bool:
+    """Whether the flow clearly leads from the second frame to the first."""
     if len(frames) < 2:
-        return frames
+        return False
     starts = np.random.default_rng(0).integers(flow.shape[:2], size=(20_000, 2))
     ends = (starts + flow[tuple(starts.T)][:, ::-1]).round()
     inside = ((ends >= 0) & (ends < flow.shape[:2])).all(axis=1)
     here, there = tuple(starts[inside].T), tuple(ends[inside].astype(int).T)
     forward, backward = (np.abs(a[here].astype(int) - b[there]).sum() for a, b in (frames, frames[::-1]))
-    return frames[::-1] if backward < 0.8 * forward else frames
+    return bool(backward < 0.8 * forward)
 
 
 def _estimate(first: Array, second: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from sinr_viewer.data.dataset import Dataset
 from sinr_viewer.data.declaring import Declaration
 from sinr_viewer.errors import InputError
-from sinr_viewer.files import PathLike, readable, suffix_of
+from sinr_viewer.files import KnownFile, PathLike, readable, suffix_of
 from sinr_viewer.geometry import Array
 
 _SHAPE, _FLOW, _TABLE, _GRID = "a mesh or cloud", "optical flow or a frame", "a table", "a VTK file"
@@ -56,7 +56,8 @@ def read_files(
         data = read(paths[0], declaration)
     else:
         data = read(paths[0] if kind == _SHAPE else paths)
-    return dataclasses.replace(data, files=tuple(paths))
+    about = dataclasses.replace(data.about, inputs=tuple(map(KnownFile.of, paths)))
+    return dataclasses.replace(data, about=about, files=tuple(paths))
 
 
 def holds_arrays(path: PathLike) -> bool:
@@ -64,22 +65,25 @@ def holds_arrays(path: PathLike) -> bool:
     return _reader_of(Path(path))[0] in (_TABLE, _GRID)
 
 
-def read_points(path: PathLike, dim: int) -> Array:
-    """(N, dim) float64 from a table, a .npy or a PLY's vertices, in the file's order and with its repeats."""
+def read_points(path: PathLike, dim: int, axes: str = "") -> Array:
+    """(N, dim) float64 from a table, a .npy or a PLY's vertices, in the file's order and with its repeats.
+
+    For a slice along two `axes` of space, they are those two coordinates, or all three if the file has them.
+    """
     from sinr_viewer.data.npy import read_npy
     from sinr_viewer.data.ply import read_ply
     from sinr_viewer.data.tables import table_points
 
-    path = readable(path)
+    path, most = readable(path), 3 if axes else dim
     suffix = path.suffix.lower()
     points = (
         read_npy(path)
         if suffix == ".npy"
-        else read_ply(path)[0][:, :dim]
+        else read_ply(path)[0][:, :most]
         if suffix == ".ply"
-        else table_points(path, dim)
+        else table_points(path, most, axes)
     )
-    if points.shape[1:] != (dim,) or not len(points):
+    if points.shape[1:] not in ((dim,), (most,)) or not len(points):
         raise InputError(f"{path}: holds numbers of shape {points.shape}, and the field needs points in {dim}D.")
     if len(bad := np.flatnonzero(~np.isfinite(points).all(axis=1))):
         raise InputError(f"{path}: its point number {bad[0] + 1} has a coordinate that is missing or not finite.")

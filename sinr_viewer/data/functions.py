@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from sinr_viewer.data.arrays import MATRICES, named_values, numbers
 from sinr_viewer.data.dataset import Samples
-from sinr_viewer.data.regions import mask_for
+from sinr_viewer.data.gaps import full_mask, mask_for
 from sinr_viewer.data.samples import Readings, channels_of
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Transform
@@ -44,7 +44,7 @@ def sample_function(
         values=np.column_stack(list(readings.values.values())),
         channels=channels_of(readings.values, list(range(dim)), {}, MATRICES),
         box=Transform.box(low, high),
-        mask=mask_for(readings.points, None) if readings.left_out else np.ones((1,) * dim, dtype=bool),
+        mask=mask_for(readings.points, None, np.array([low, high])) if readings.left_out else full_mask(dim),
         left_out=readings.left_out,
         cells=(40,) * dim,
         nature="smooth",

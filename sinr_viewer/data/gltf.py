@@ -22,10 +22,11 @@ _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_m
 def read_gltf(path: Path) -> Mesh | Cloud:
     import trimesh
 
-    with decoding(path, "a glTF file"):
+    with decoding(path, "a glTF file", TypeError, AttributeError):  # Its JSON may have any shape.
         is_binary, document = _document(path)
         buffers = _buffers(path, document)
         _check(path, document)
+    with decoding(path, "a glTF file"):
         with path.open("rb") as stream:
             # A mapping as the resolver: nothing but these local buffers can be opened.
             load = trimesh.exchange.gltf.load_glb if is_binary else trimesh.exchange.gltf.load_gltf

@@ -2,12 +2,13 @@
 
 import os
 import struct
-import tempfile
 import threading
+import traceback
 import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from sinr_viewer.errors import InputError
 
@@ -19,9 +20,12 @@ LIMITS = {
     "voxels": 1024**3,
 }
 _DAMAGE = (
-    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, AssertionError, NameError),
-    *(OSError, EOFError, RuntimeError, SyntaxError, struct.error, zlib.error),
+    *(ValueError, LookupError, ArithmeticError, OSError, EOFError),
+    *(RuntimeError, SyntaxError, struct.error, zlib.error),
 )
+# These libraries stumble over damage as over a bug. The same errors in our own code are bugs.
+_STUMBLES: tuple[type[Exception], ...] = (TypeError, AttributeError, AssertionError, NameError)
+_PARSERS = {"trimesh", "nibabel", "PIL", "pyvista", "numpy"}
 _STDERR = threading.RLock()
 
 
@@ -44,7 +48,10 @@ def decoding(name: object, kind: str, *also: type[Exception]) -> Iterator[None]:
             yield
     except InputError:
         raise
-    except damage as error:
+    except damage + _STUMBLES as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        if not isinstance(error, damage) and frame.f_globals["__name__"].partition(".")[0] not in _PARSERS:
+            raise
         cause = " ".join(str(error).split())[:160].rstrip(".") or type(error).__name__
         raise InputError(f"{name}: is damaged, truncated or not {kind} ({cause}).") from error
 
@@ -52,7 +59,7 @@ def decoding(name: object, kind: str, *also: type[Exception]) -> Iterator[None]:
 @contextmanager
 def silenced() -> Iterator[None]:
     """Discards what C libraries write straight to standard error."""
-    with _STDERR, tempfile.TemporaryFile() as sink:
+    with _STDERR, Path(os.devnull).open("wb") as sink:
         kept = os.dup(2)
         os.dup2(sink.fileno(), 2)
         try:

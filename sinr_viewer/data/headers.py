@@ -81,7 +81,7 @@ def is_davis(table: Table) -> bool:
     return bool(re.search(r"#\s*davis|velocity u \[", "\n".join(table.above), re.IGNORECASE))
 
 
-def _label(cell: str) -> Label:
+def label_in(cell: str) -> Label:
     cell = " ".join(cell.strip().strip("\"'").split())
     match = _LABEL.fullmatch(cell)
     return Label(match[1] or match[3], (match[2] or match[4] or "").strip()) if match else Label(cell)
@@ -119,7 +119,7 @@ def _tecplot(text: str) -> list[Label] | None:
     if not found:
         return None
     names = re.findall(r'"+([^",;\t\n]*\w[^",;\t\n]*)"', found[1]) or re.findall(r'[^\s,;"]+', found[1])
-    labels = [_label(name) for name in names]
+    labels = [label_in(name) for name in names]
     return labels if family_in(labels, POSITIONS) else None
 
 
@@ -128,7 +128,7 @@ def _named_row(table: Table) -> list[Label] | None:
     for index, line in reversed(list(enumerate(table.above))):
         line = re.sub(r"^ *(?:#|%|//)+ *", "", line)
         for separator in dict.fromkeys((table.separator, "\t", ",", ";", " ")):
-            labels = [_label(cell) for cell in _header_cells(line, separator, table.width)]
+            labels = [label_in(cell) for cell in _header_cells(line, separator, table.width)]
             is_title = separator == " " and len(labels) != table.width
             if family_in(labels, POSITIONS) and not (is_title and max(len(x.name) for x in labels) > 9):
                 return _with_units(labels, table.above[index + 1 :], separator)

@@ -12,7 +12,7 @@ from sinr_viewer.data.declaring import ORDERS, Declaration, Untold, entries_of
 from sinr_viewer.data.guards import decoding, require_at_most, truncated
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
-from sinr_viewer.model import About, Channel
+from sinr_viewer.model import About, Channel, Mask
 
 _MILLIMETRES = {"meter": 1e3, "micron": 1e-3}
 _SYMMETRIC_MATRIX = 1005  # An intent code.
@@ -47,7 +47,7 @@ def read_nifti(path: Path, declaration: Declaration | None) -> Samples:
         channels=channels,
         # One voxel of margin puts the network's nodes on the voxels' centres. The mask has half voxels.
         box=placement @ Transform.box(np.full(3, -1.0), known.shape),
-        mask=np.pad(known.repeat(2, 0).repeat(2, 1).repeat(2, 2), 1),
+        mask=Mask(np.pad(known.repeat(2, 0).repeat(2, 1).repeat(2, 2), 1)),
         cells=tuple(side + 1 for side in known.shape),
         nature="simulated",
         between=_between(values, known, placement),
@@ -72,7 +72,7 @@ def _open(path: Path) -> tuple[Array, Transform, int]:
                 f"{path}: has {math.prod(shape[3:])} volumes. It may be raw diffusion data: fit tensors to it first."
             )
         affine = image.affine * _MILLIMETRES.get(header.get_xyzt_units()[0], 1.0)
-        array = image.get_fdata(dtype=np.float32).reshape(*shape[:3], -1)
+        array = image.get_fdata(dtype=np.result_type(header.get_data_dtype(), np.float32)).reshape(*shape[:3], -1)
     try:
         return array, Transform(affine[:3, :3], affine[:3, 3]), int(header["intent_code"])
     except InputError as error:

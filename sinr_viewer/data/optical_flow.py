@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
 
 from sinr_viewer.data.dataset import Samples
 from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
-from sinr_viewer.model import About, Channel, Picture
+from sinr_viewer.model import About, Channel, Mask, Picture
 
 _LARGEST_PICTURE = 2048  # Pixels along the longer side of a frame as a field keeps it.
 _UNKNOWN = 1e9
@@ -17,6 +16,8 @@ _UNKNOWN = 1e9
 
 def flow_from(flow: Array, frames: Sequence[Array], about: About, kind: str = "optical flow") -> Samples:
     """An (H, W, 2) flow whose unknown pixels are NaN or above 1e9, with up to two (H, W, 3) uint8 frames."""
+    from scipy import ndimage
+
     height, width = flow.shape[:2]
     require_at_most(about.name, width * height, "pixels")
     known = (np.abs(flow.astype(np.float32, copy=False)) < _UNKNOWN).all(axis=2)
@@ -29,12 +30,12 @@ def flow_from(flow: Array, frames: Sequence[Array], about: About, kind: str = "o
     covered = ndimage.minimum_filter(padded, 2 * reach + 1)[reach:-reach, reach:-reach]
     return Samples(
         kind=kind,
-        about=About(about.name, y_down=True, position_unit="px", credit=about.credit),
+        about=About(about.name, y_down=True, position_unit="px", credit=about.credit, frames=about.frames),
         points=np.stack([columns, rows], axis=1, dtype=np.float64),
         values=flow[known].astype(np.float32),
         channels={"flow": Channel(FieldType.vector(2), "px")},
         box=Transform.box([-0.5, -0.5], [width - 0.5, height - 0.5]),
-        mask=covered.T,
+        mask=Mask(np.ascontiguousarray(covered.T)),
         cells=(width, height),
         nature="sharp",
         frame=frame_of(frames[0]) if frames else None,

@@ -8,7 +8,7 @@ from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.data.meshes import mesh_from
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
-from sinr_viewer.model import About, Channel
+from sinr_viewer.model import About, Channel, Mask
 
 
 def samples_from_image(array: Array, placement: Transform, about: About) -> Samples:
@@ -24,7 +24,7 @@ def samples_from_image(array: Array, placement: Transform, about: About) -> Samp
         values=array[known].astype(np.result_type(array.dtype, np.float32))[:, None],
         channels={"value": Channel(FieldType.scalar(array.ndim))},
         box=placement @ Transform.box(np.full(array.ndim, -0.5), np.array(array.shape) - 0.5),
-        mask=known,
+        mask=Mask(known),
         cells=array.shape,
         nature="sharp" if array.ndim == 2 else "simulated",
         left_out={"missing or not finite": int(known.size - known.sum())},

@@ -72,6 +72,9 @@ def read(
         if nature not in _NATURES or not isinstance(data, Samples):
             raise InputError(f"'nature' applies to values, and is one of: {', '.join(_NATURES)}.")
         data = dataclasses.replace(data, nature=nature)
+    if form == "files":
+        options = {"array": array, "types": types, "time_step": time_step}
+        data = dataclasses.replace(data, options={key: value for key, value in options.items() if value is not None})
     return data if name is None else dataclasses.replace(data, about=dataclasses.replace(data.about, name=name))
 
 

@@ -1,16 +1,12 @@
-"""The region that points cover: how fine a grid they can fill, and where the gaps are."""
-
-import itertools
+"""The region that points cover: how fine a grid they can fill."""
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array
 
 MOST_CELLS = 2_000_000
-_MASK_CELLS = 250_000
 
 
 def spanned_axes(points: Array, name: str) -> list[int]:
@@ -57,38 +53,6 @@ def at_most(cells: Array, most: int) -> tuple[int, ...]:
     return tuple(cells.round().astype(int).tolist())
 
 
-def mask_shape(spans: Array) -> tuple[int, ...]:
-    """Nearly cubic cells, enough to follow an outline."""
-    return at_most(spans / spans.max() * 512, _MASK_CELLS)
-
-
-def cell_centres(shape: tuple[int, ...]) -> Array:
-    """(N, d) in the unit box, in the order of a mask's cells."""
-    return np.asarray((np.indices(shape).reshape(len(shape), -1).T + 0.5) / shape)
-
-
-def mask_for(points: Array, lines: list[Array] | None) -> Array:
-    """The cells of the points' box that have data. A few missing points make no gap."""
-    mask = _lattice_mask(points, lines) if lines else _scattered_mask(points - points.min(axis=0))
-    return covering(mask, (points - points.min(axis=0)) / np.ptp(points, axis=0))
-
-
-def covering(mask: Array, unit: Array) -> Array:
-    """`mask`, with every cell marked that one of the points, given in the unit box, lies in or touches."""
-    if mask.all():
-        return np.ones((1,) * mask.ndim, dtype=bool)
-    shape = np.array(mask.shape)
-    sides = [(unit * shape + nudge).astype(np.int32).clip(0, shape - 1) for nudge in (-0.01, 0.01)]
-    for corner in itertools.product(sides, repeat=mask.ndim):
-        mask[tuple(side[:, axis] for axis, side in enumerate(corner))] = True
-    return mask
-
-
-def closed(mask: Array, size: int = 3) -> Array:
-    """`mask` with its holes filled that are narrower than `size` cells."""
-    return np.asarray(ndimage.minimum_filter(ndimage.maximum_filter(mask, size), size))
-
-
 def _lines(axis: Array) -> Array:
     """The distinct values, merged where they differ by noise, with those that an even grid lacks."""
     values = np.unique(axis)
@@ -101,25 +65,3 @@ def _lines(axis: Array) -> Array:
     even = np.linspace(values[0], values[-1], int(min(steps.sum(), 4 * len(values))) + 1)
     fits = steps.min() >= 1 and np.abs(np.cumsum(steps) - (values[1:] - values[0]) / span * steps.sum()).max() < 0.15
     return even if fits and len(even) == steps.sum() + 1 and np.mean(steps == 1) > 0.8 else values
-
-
-def _nearest(line: Array, values: Array) -> Array:
-    return np.searchsorted((line[1:] + line[:-1]) / 2, values)
-
-
-def _lattice_mask(points: Array, lines: list[Array]) -> Array:
-    nodes = np.zeros([len(line) for line in lines], dtype=bool)
-    nodes[tuple(_nearest(line, axis) for line, axis in zip(lines, points.T, strict=True))] = True
-    shape = at_most(np.array([(len(x) - 1) * (2.0 if is_even(x) else 6.0) for x in lines]), 4 * MOST_CELLS)
-    centres = [x[0] + (np.arange(n) + 0.5) / n * np.ptp(x) for x, n in zip(lines, shape, strict=True)]
-    return closed(nodes)[np.ix_(*map(_nearest, lines, centres))]
-
-
-def _scattered_mask(local: Array) -> Array:
-    """A cell has data if a point is nearer to it than that point's neighbours are to the point."""
-    spans, dim, tree = local.max(axis=0), local.shape[1], KDTree(local)
-    shape = at_most(np.array(mask_shape(spans), dtype=float), min(4**dim * len(local), _MASK_CELLS // (dim - 1)))
-    distances, nearest = tree.query(cell_centres(shape) * spans, eps=0.1)
-    used, place = np.unique(nearest, return_inverse=True)
-    reach = tree.query(local[used], [min(9 if dim == 2 else 19, len(local))])[0][:, 0]
-    return closed((distances < 0.75 * reach[place]).reshape(shape), 9 if dim == 2 else 3)

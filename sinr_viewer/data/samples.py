@@ -9,14 +9,17 @@ import numpy as np
 
 from sinr_viewer.data.dataset import Samples
 from sinr_viewer.data.declaring import Untold
+from sinr_viewer.data.gaps import mask_for
 from sinr_viewer.data.guards import require_at_most
-from sinr_viewer.data.regions import cells_for, lattice_of, mask_for, spanned_axes
+from sinr_viewer.data.regions import cells_for, lattice_of, spanned_axes
 from sinr_viewer.data.winding import distinct_rows
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
-from sinr_viewer.model import About, Channel
+from sinr_viewer.geometry.plane import Plane
+from sinr_viewer.model import About, Channel, Mask
 
 Nature = Literal["smooth", "measured", "sharp", "simulated"]
+_FEWEST_IN_A_FRAME = 16  # With fewer points at each time, they are scattered in time too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +99,17 @@ def series_of(parts: Sequence[Readings], time_step: float | None) -> Readings:
     )
 
 
-def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array] | None = None) -> Samples:
-    """Finite readings as Samples. `region` is the bounds and the mask, where cells give them."""
-    readings = readings.flattened(axes := spanned_axes(readings.points, readings.name))
+def samples_from(
+    readings: Readings, nature: Nature, region: tuple[Array, Mask, Mapping[float, Mask]] | None = None
+) -> Samples:
+    """Finite readings as Samples. `region` is the bounds and the masks, where cells give them."""
+    axes = spanned_axes(readings.points, readings.name)
+    plane, readings = _plane_of(readings.points, axes), readings.flattened(axes)
     points, times, units, dim = readings.points, readings.times, readings.units, readings.points.shape[1]
     times = times if times is not None and np.ptp(times) else None
     places = points if times is None else points[distinct_rows(points)[0]]
     lines = lattice_of(places)
-    bounds, mask = region or (np.array([points.min(axis=0), points.max(axis=0)]), mask_for(places, lines))
+    bounds, mask, masks = region or _region(points, times, places, lines)
     has_vectors = any(array.ndim == 2 for array in readings.values.values())
     return Samples(
         kind=f"{dim}D {'vector' if has_vectors else 'scalar'} field",
@@ -112,6 +118,7 @@ def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array]
             time_range=None if times is None else (float(times.min()), float(times.max())),
             position_unit=units.get("position", ""),
             time_unit="" if times is None else units.get("time", ""),
+            plane=plane,
         ),
         points=points,
         times=times,
@@ -119,11 +126,34 @@ def samples_from(readings: Readings, nature: Nature, region: tuple[Array, Array]
         channels=channels_of(readings.values, axes, units, readings.usual),
         box=Transform.box(*bounds),
         mask=mask,
+        masks=masks,
         cells=cells_for(places, lines),
         nature=nature,
         left_out=readings.left_out,
         notes=readings.notes,
     )
+
+
+def _plane_of(points: Array, axes: list[int]) -> Plane | None:
+    if len(axes) == points.shape[1]:
+        return None
+    return Plane("".join("xyz"[axis] for axis in axes), float(points[0, 3 - sum(axes)]))
+
+
+def _region(
+    points: Array, times: Array | None, places: Array, lines: list[Array] | None
+) -> tuple[Array, Mask, dict[float, Mask]]:
+    """The bounds, the mask of all times, and a mask for each frame if they have different points."""
+    bounds = np.array([points.min(axis=0), points.max(axis=0)])
+    whole = mask_for(places, lines, bounds)
+    if times is None:
+        return bounds, whole, {}
+    moments, counts = np.unique(times, return_counts=True)
+    if np.median(counts) < _FEWEST_IN_A_FRAME or (counts == len(places)).all():
+        return bounds, whole, {}
+    frames = np.split(points[np.argsort(times, kind="stable")], counts.cumsum()[:-1])
+    masks = (whole if len(frame) == len(places) else mask_for(frame, lines, bounds, 2) for frame in frames)
+    return bounds, whole, dict(zip(moments.tolist(), masks, strict=True))
 
 
 def channels_of(

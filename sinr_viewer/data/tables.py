@@ -9,7 +9,7 @@ import numpy as np
 from sinr_viewer.data.clouds import cloud_from
 from sinr_viewer.data.dataset import Cloud, Dataset
 from sinr_viewer.data.flags import BAD, convention_of, is_flag
-from sinr_viewer.data.headers import NORMALS, POSITIONS, VECTORS, Label, family_in, is_davis, labels_of
+from sinr_viewer.data.headers import NORMALS, POSITIONS, VECTORS, Label, family_in, is_davis, label_in, labels_of
 from sinr_viewer.data.outliers import wild_vectors
 from sinr_viewer.data.regions import lattice_of
 from sinr_viewer.data.samples import Readings, samples_from, series_of
@@ -40,11 +40,16 @@ def read_xyz(path: Path) -> Cloud:
     return _cloud(table, labels_of(table) or [])
 
 
-def table_points(path: Path, dim: int) -> Array:
-    """The columns named x, y and z, or else the first `dim`."""
+def table_points(path: Path, most: int, axes: str) -> Array:
+    """The columns named x, y and z, or after a slice's two `axes`, or else the first few."""
     table = read_table(path)
-    columns = family_in(labels_of(table) or [], POSITIONS) or list(range(table.rows.shape[1]))
-    return table.rows[:, columns[:dim]]
+    named = family_in(labels_of(table) or [], POSITIONS)
+    names = [label_in(cell).key for cell in cells_of("".join(table.above[-1:]), table.separator)]
+    if axes and len(named) < 3 and set(axes) <= set(names):
+        return table.rows[:, [table.columns.index(names.index(axis)) for axis in axes]]
+    if axes not in ("", "xy") and len(named) == 2:
+        raise InputError(f"{path}: has the columns x and y, and the field lies along {axes[0]} and {axes[1]}.")
+    return table.rows[:, (named or list(range(table.rows.shape[1])))[:most]]
 
 
 def _is_cloud(labels: list[Label]) -> bool:

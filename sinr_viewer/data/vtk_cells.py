@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pyvista
 
-from sinr_viewer.data.regions import cell_centres, mask_shape
 from sinr_viewer.geometry import Array
 
 _MOST_BETWEEN = 200_000
@@ -31,12 +30,9 @@ class Cells:
         if on_cells:
             self.grid = self.grid.cell_data_to_point_data()
 
-    def mask(self, bounds: Array) -> Array:
-        """The cells of the box between `bounds` whose centres have a value."""
-        spans = bounds[1] - bounds[0]
-        shape = mask_shape(spans)
-        corner = bounds[0] - self.low[self.axes]
-        return self._probe((corner + cell_centres(shape) * spans) / self.size)[1].reshape(shape)
+    def inside(self, points: Array) -> Array:
+        """Which points have a value."""
+        return self._probe((points - self.low[self.axes]) / self.size)[1]
 
     def between(self) -> tuple[Array, Array]:
         """Random points and their values. Every cell is as likely as any other, so fine regions get more."""

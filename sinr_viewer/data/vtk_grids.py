@@ -10,16 +10,17 @@ import pyvista
 
 from sinr_viewer.data.clouds import cloud_from
 from sinr_viewer.data.dataset import Dataset, Samples
+from sinr_viewer.data.gaps import full_mask, mask_of, mask_shape
 from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.data.meshes import mesh_from
-from sinr_viewer.data.regions import covering, is_even, lattice_of, spanned_axes
+from sinr_viewer.data.regions import is_even, lattice_of, spanned_axes
 from sinr_viewer.data.samples import Readings, samples_from, series_of
 from sinr_viewer.data.vtk_arrays import Choice, arrays_of, choose
 from sinr_viewer.data.vtk_cells import Cells
 from sinr_viewer.data.vtk_files import open_vtk, vtk_log
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array
-from sinr_viewer.model import About
+from sinr_viewer.model import About, Mask
 
 
 def read_vtk(paths: Sequence[Path], array: str | None, time_step: float | None) -> Dataset:
@@ -83,20 +84,38 @@ def _samples(readings: Readings, grids: list[Any], choices: list[Choice]) -> Sam
     if (is_box and is_regular and not choices[0].on_cells) or grid.GetMaxSpatialDimension() < len(axes):
         return samples_from(readings, "simulated")
     bounds = np.array([np.reshape(each.bounds, (3, 2)).T[:, axes] for each in grids])
-    # A series on a grid that stays where it is has one outline.
-    moved = [k for k in range(len(grids)) if k == 0 or not np.array_equal(grids[k].points, grid.points)]
-    cells = [Cells(grids[k], choices[k].values, choices[k].on_cells, axes) for k in moved]
+    # Frames whose nodes and gaps are the same have one outline.
+    kinds = [
+        (np.asarray(each.points).tobytes(), np.isfinite(c.values).tobytes())
+        for each, c in zip(grids, choices, strict=True)
+    ]
+    firsts = [kinds.index(kind) for kind in kinds]
+    cells = {k: Cells(grids[k], choices[k].values, choices[k].on_cells, axes) for k in set(firsts)}
     low, high = (
         np.minimum(bounds[:, 0].min(axis=0), points.min(axis=0)),
         np.maximum(bounds[:, 1].max(axis=0), points.max(axis=0)),
     )
-    is_full = is_box and len(moved) == 1 and not readings.left_out
-    mask = (
-        np.ones((1,) * len(axes), bool)
-        if is_full
-        else np.any([each.mask(np.array([low, high])) for each in cells], axis=0)
+    times = np.zeros(len(points)) if readings.times is None else readings.times
+    moments = np.unique(times).tolist()
+
+    def outline(which: Sequence[int], nodes: Array) -> Mask:
+        def inside(unit: Array) -> Array:
+            return np.any([cells[k].inside(low + unit * (high - low)) for k in which], axis=0)
+
+        return mask_of(inside, mask_shape(high - low), (nodes - low) / (high - low))
+
+    is_full = is_box and len(cells) == 1 and not readings.left_out
+    whole = (
+        full_mask(len(axes)) if is_full else outline(list(cells), points[np.isin(times, [moments[k] for k in cells])])
     )
-    data = samples_from(readings, "simulated", (np.array([low, high]), covering(mask, (points - low) / (high - low))))
+    own = {k: outline([k], points[times == moments[k]]) for k in cells} if len(cells) > 1 else {}
+    masks = {time: own[k] for time, k in zip(moments, firsts, strict=True) if own}
+    data = samples_from(readings, "simulated", (np.array([low, high]), whole, masks))
+    if plane := data.about.plane:  # A layer of cells has a depth.
+        depth = np.ptp(np.reshape(grid.bounds, (3, 2))[plane.across]) / 2
+        data = dataclasses.replace(
+            data, about=dataclasses.replace(data.about, plane=dataclasses.replace(plane, depth=depth))
+        )
     if is_regular and choices[0].on_cells:
         data = dataclasses.replace(data, cells=tuple(2 * count + 2 for count in data.cells))
     return data if is_regular or len(grids) > 1 else dataclasses.replace(data, between=_between(cells[0], axes))

@@ -20,7 +20,7 @@ _COARSEST = {2: 512, 3: 96}
 def lazy_array(
     field: FieldLike, resolution: int | None = None, *, channels: Iterable[str] | None = None, time: float | None = None
 ) -> Any:
-    """The field on a grid with the world's axes, as a float32 Dask array: [(z,) y, x, component]."""
+    """The field on a grid with the world's axes, as a Dask array: [(z,) y, x, component]."""
     return lazy(Grid.of(field, resolution, channels=channels, time=time))
 
 
@@ -30,7 +30,7 @@ def lazy(grid: Grid, *, for_viewing: bool = False) -> Any:
     sides = (1, CHUNK_SIDE[2], CHUNK_SIDE[2])[-dim:] if for_viewing else (CHUNK_SIDE[dim],) * dim
     while not for_viewing and np.prod(np.ceil(np.divide(source.shape[:dim], sides))) > _MOST_CHUNKS:
         sides = tuple(2 * side for side in sides)
-    meta = np.empty((0,) * source.ndim, np.float32)
+    meta = np.empty((0,) * source.ndim, source.dtype)
     return _dask().from_array(source, sides + source.shape[dim:], name=False, fancy=False, meta=meta)
 
 
@@ -47,11 +47,9 @@ def pyramid(grid: Grid) -> list[Grid]:
 class _Source:
     """What Dask slices."""
 
-    dtype = np.dtype(np.float32)
-
     def __init__(self, grid: Grid, lengths: bool) -> None:
         self.grid, self.lengths, self.shape = grid, lengths, grid.shape[:-1] if lengths else grid.shape
-        self.ndim = len(self.shape)
+        self.ndim, self.dtype = len(self.shape), grid.dtype
 
     def __getitem__(self, index: tuple[slice | int, ...]) -> Array:
         dim, spans, rest = len(self.grid.lattice.shape), [], []

@@ -16,7 +16,7 @@ _WIDEST_HOLE = 0.3  # Of the longest side.
 _BORDER = 2  # Voxels that stay empty around the shape.
 
 
-def solid(field: FieldLike, resolution: int = 256) -> Surface:
+def solid(field: FieldLike, resolution: int) -> Surface:
     """Holes are capped, inner walls and cavities go, and a sheet with no inside gets a cell's thickness.
 
     A closing alone would fill the shape's hollows too. So it only bounds the solid, and within it each voxel

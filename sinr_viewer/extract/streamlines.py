@@ -47,7 +47,7 @@ def streamlines(
     if (channel := flow_channel(field)) is None:
         raise InputError(f"{field.about.name} has no vectors to follow: its channels are {', '.join(field.channels)}.")
     points = frozen(seeds, "The seeds")
-    alive = np.flatnonzero(field.covers(points))
+    alive = np.flatnonzero(field.covers(points, time))
     strides = np.broadcast_to(frozen(length, "The length") / steps, len(points))[:, None]
     lines = np.full((len(points), steps + 1, points.shape[1]), np.nan)
     lines[alive, 0] = points[alive]
@@ -62,7 +62,7 @@ def streamlines(
             break
         move = runge_kutta(slope, lines[alive, step], step, rough=rough)
         ahead = lines[alive, step] + move
-        going = field.covers(ahead) & (np.linalg.norm(move, axis=1) > 0.8 * np.abs(strides[alive, 0]))
+        going = field.covers(ahead, time) & (np.linalg.norm(move, axis=1) > 0.8 * np.abs(strides[alive, 0]))
         alive = alive[going]
         lines[alive, step + 1] = ahead[going]
     return lines

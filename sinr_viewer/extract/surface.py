@@ -13,8 +13,10 @@ from torch import Tensor
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_room
 from sinr_viewer.extract.sparse import Contour, Level, along, at, contour, zero_between
+from sinr_viewer.extract.thin import needed_resolution
 from sinr_viewer.geometry import Array, FieldType, Transform
 from sinr_viewer.model import FieldLike
+from sinr_viewer.model.devices import using
 
 _BYTES_PER_VERTEX = 500  # The peak while meshing and writing a file.
 _CLOSE_ENOUGH = 3e-4  # Of the longest side. A vertex that is further from the zero level is moved onto it.
@@ -48,6 +50,11 @@ def has_surface(field: FieldLike) -> bool:
     return field.latent.dim == 3 and {"occupancy", "normal"} <= field.channels.keys()
 
 
+def usual_resolution(field: FieldLike) -> int:
+    """256, or more where thin walls need it."""
+    return max(256, needed_resolution(field))
+
+
 def mesh_bytes(field: FieldLike, resolution: int) -> float:
     mask = field.support.mask
     return float(_BYTES_PER_VERTEX * mask.sum() * (resolution / max(mask.shape)) ** 2)
@@ -55,12 +62,13 @@ def mesh_bytes(field: FieldLike, resolution: int) -> float:
 
 def surface(
     field: FieldLike,
-    resolution: int = 256,
+    resolution: int | None = None,
     *,
     within: Callable[[Array, float], Array] | None = None,
     on_batch: Callable[[int], None] = lambda count: None,
 ) -> Surface:
     """The mesh of `field`, from cubic cells, `resolution` of them along the longest side of its box.
+    By default there are 256, or more where thin walls need it.
 
     It is the zero level of `distance` where `occupancy` is high, which keeps open surfaces open. A field with
     no `distance` is meshed at an occupancy of 0.5. The cells follow z, so the mesh of `g @ field` is g applied
@@ -69,7 +77,7 @@ def surface(
     """
     if not has_surface(field):
         raise InputError(f"{field.about.name} has no surface: its channels are {', '.join(field.channels)}.")
-    mask = field.support.mask
+    mask, resolution = field.support.mask, usual_resolution(field) if resolution is None else resolution
     if within is None:
         require_room(resolution, lambda n: mesh_bytes(field, n))
     lattice = Lattice.over(field.box, resolution)
@@ -87,7 +95,7 @@ def surface(
     if within is not None:
         centres = lattice.placement @ (np.argwhere(cubes) * size + (size - 1) / 2)
         cubes[cubes] = within(centres, float(np.linalg.norm(lattice.placement.sides)) * size / 2)
-    with torch.no_grad():
+    with torch.no_grad(), using(field.device):
         found = contour(level, cubes, size, lattice.shape, field.device, is_distance=signed)
         index, faces = found.positions(), found.faces
         values = values_at(index, "normal", *["occupancy", "distance"] * signed)
@@ -100,12 +108,13 @@ def surface(
         used = faces.flatten().bincount(minlength=len(index)) > 0
         kept, faces = used.nonzero()[:, 0], at(used.cumsum(0, dtype=torch.int32) - 1, faces)
         vertices, normals = (at(part, kept).cpu().double() for part in (index.contiguous(), values["normal"]))
+        faces = faces.cpu()
     # As `to_world @ Surface(…)` would, but torch is several times quicker on rows of three.
     to_world = lattice.placement
     normals = normals @ normals.new_tensor(np.linalg.inv(to_world.matrix / to_world.mean_scale))
     normals *= (normals.square() @ normals.new_ones(3, 1)).clamp(min=1e-300).rsqrt()
     faces = faces.flip(1) if to_world.mirrors else faces
-    return Surface((to_world @ vertices).numpy(), faces.cpu().numpy(), normals.numpy())
+    return Surface((to_world @ vertices).numpy(), faces.numpy(), normals.numpy())
 
 
 def _in_cells(field: FieldLike, placement: Transform) -> Callable[..., dict[str, Tensor]]:

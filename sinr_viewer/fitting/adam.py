@@ -1,5 +1,7 @@
 """The optimiser."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
@@ -24,8 +26,11 @@ class Adam:
         """One step down the loss, at `pace` times the rates."""
         self._body.zero_grad()
         loss.backward()
-        for rate, weights, means, squares, steps in self._groups:
-            gradients = [weight.grad for weight in weights if weight.grad is not None]
+        for rate, *lists in self._groups:
+            # A weight that the loss does not reach keeps its place and its running means.
+            reached = [k for k, weight in enumerate(lists[0]) if weight.grad is not None]
+            weights, means, squares, steps = ([each[k] for k in reached] for each in lists)
+            gradients: list[Any] = [weight.grad for weight in weights]
             with torch.no_grad():
                 adam(
                     weights,

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import surface
+from sinr_viewer.extract.previews import preview
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.measure.chamfer import points_on
 from sinr_viewer.model import Field
@@ -48,7 +48,7 @@ def with_encoder(field: Field, *, steps: int = 1500, seed: int = 0, stop: thread
 
 
 def _pool(shape: Field) -> Tensor:
-    mesh = surface(shape, 96)
+    mesh = preview(shape, 96)
     if not len(mesh.faces):
         raise InputError(f"{shape.about.name} has no surface yet. Fit it for longer.")
     return torch.from_numpy(points_on(shape.latent.to_world.inverse() @ mesh.vertices, mesh.faces, _POOL)[0]).float()

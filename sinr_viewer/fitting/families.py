@@ -44,4 +44,5 @@ def latents_of(members: dict[str, Dataset]) -> dict[str, Latent]:
 
 
 def about_of(members: dict[str, Dataset]) -> About:
-    return dataclasses.replace(next(iter(members.values())).about, name=f"family of {len(members)}")
+    first, inputs = next(iter(members.values())), [file for part in members.values() for file in part.about.inputs]
+    return dataclasses.replace(first.about, name=f"family of {len(members)}", inputs=tuple(inputs), frames=())

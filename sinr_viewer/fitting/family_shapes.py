@@ -12,7 +12,7 @@ from sinr_viewer.fitting.far_distance import FarDistance
 from sinr_viewer.fitting.shapes import NORMAL, ShapeLesson, nodes_of
 from sinr_viewer.fitting.training import Run, snapshot
 from sinr_viewer.geometry import FieldType, Transform
-from sinr_viewer.model import Channel, Field, Network, Support
+from sinr_viewer.model import Channel, Field, Mask, Network, Support
 from sinr_viewer.model.bodies import GridBody
 
 _FAR_TRUST = 0.4
@@ -91,6 +91,6 @@ class FamilyShapes(ShapeLesson):
             Transform.scale([0.1 / (_BAND * self.cell), self.length / 10, 1, 1, 1]),
             self.latent.to_world @ self.box,
         )
-        network, support = Network(body, box.inverse(), outputs, channels), Support(np.ones((16,) * 3, bool), box)
+        network, support = Network(body, box.inverse(), outputs, channels), Support(Mask(np.ones((16,) * 3, bool)), box)
         first = next(iter(self.latents.values()))
         return Field(network, first, support, self.shape.about, device=self.run.device, members=self.latents)

@@ -13,7 +13,7 @@ from sinr_viewer.fitting.grid_values import GridValues
 from sinr_viewer.fitting.physics import Physics
 from sinr_viewer.fitting.training import Run
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import About, Field
+from sinr_viewer.model import About, Field, Mask
 from sinr_viewer.model.network import channel_columns
 
 
@@ -39,7 +39,8 @@ class FamilyValues(GridValues):
             box, shape := tuple(np.minimum(2 * cells, 1024 if len(cells) == 2 else 96).tolist())
         ).points()
         covered = [
-            part.support.covers(back.inverse() @ centres, part.latent) for back, part in zip(backs, parts, strict=True)
+            dataclasses.replace(part.support, masks=()).covers(back.inverse() @ centres, part.latent)
+            for back, part in zip(backs, parts, strict=True)
         ]
         return dataclasses.replace(
             parts[0],
@@ -48,7 +49,8 @@ class FamilyValues(GridValues):
             values=np.concatenate([_moved(part, back) for back, part in zip(backs, parts, strict=True)]),
             times=None if parts[0].times is None else np.concatenate([np.asarray(part.times) for part in parts]),
             box=box,
-            mask=np.any(covered, axis=0).reshape(shape),
+            mask=Mask(np.any(covered, axis=0).reshape(shape)),
+            masks={},
             cells=tuple(cells.tolist()),
             frame=None,
             pictures=(),

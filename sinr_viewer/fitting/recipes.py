@@ -24,7 +24,7 @@ from sinr_viewer.fitting.training import Progress, Run
 from sinr_viewer.fitting.values import PaperValues, ValueLesson
 from sinr_viewer.measure import Errors, errors_against, shape_errors, value_errors
 from sinr_viewer.model import Field
-from sinr_viewer.model.devices import choose_device
+from sinr_viewer.model.devices import CPU, choose_device, using
 from sinr_viewer.model.picture_encoder import SMALLEST_FRAME
 
 RECIPES = ("default", "grids", "sines", "paper")
@@ -60,21 +60,26 @@ def fit(
     recipe = (recipe or "default").lower()
     if recipe not in RECIPES:
         raise InputError(f"There is no recipe '{recipe}'. The recipes are: {', '.join(RECIPES)}.")
-    run = Run(seconds, steps, seed, choose_device(device), watch, stop or threading.Event())
-    if family:
-        if (
-            not isinstance(source, list | tuple)
-            or values is not None
-            or periodic
-            or incompressible
-            or recipe not in RECIPES[:2]
-        ):
-            raise InputError("A family is a list of members, fitted with grids and with no built-in law.")
-        field = _fit_family(named_members([read(member, **reading) for member in source]), run, encoder)
-    else:
-        field = _fit_one(read(source, values, **reading), run, recipe, periodic, incompressible, encoder)
+    if family and (
+        not isinstance(source, list | tuple)
+        or values is not None
+        or periodic
+        or incompressible
+        or recipe not in RECIPES[:2]
+    ):
+        raise InputError("A family is a list of members, fitted with grids and with no built-in law.")
+    with using(chosen := choose_device(device)):
+        run = Run(seconds, steps, seed, chosen, watch, stop or threading.Event())
+        if family:
+            field = _fit_family(named_members([read(member, **reading) for member in source]), run, encoder)
+        else:
+            field = _fit_one(read(source, values, **reading), run, recipe, periodic, incompressible, encoder)
     if encoder and not run.stopped:
-        field = (with_picture_encoder if field.dim == 2 else with_encoder)(field, seed=seed, stop=run.stop)
+        with using(CPU):
+            field = (with_picture_encoder if field.dim == 2 else with_encoder)(field, seed=seed, stop=run.stop)
+        if field.encoder is None:
+            about = dataclasses.replace(field.about, fit={**field.about.fit, "stopped": True})
+            field = dataclasses.replace(field, about=about)
     return field
 
 

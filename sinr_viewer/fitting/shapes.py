@@ -12,7 +12,7 @@ from sinr_viewer.data.surface_points import SurfacePoints
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.fitting.training import Run, snapshot
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
-from sinr_viewer.model import Channel, Field, Network, Support
+from sinr_viewer.model import Channel, Field, Mask, Network, Support
 from sinr_viewer.model.bodies import Body, GridBody, PaperBody
 
 _PADDING = 0.025  # Around the data's box, as a share of its longest side.
@@ -51,7 +51,7 @@ class ShapeLesson:
             )
             parts = {name: getattr(shape, name)[rest] for name in ("points", "normals", "radii")}
             self.training = SurfacePoints(dataclasses.replace(shape, **parts), into, run.device)
-        self.support = Support(self.touched(self.cells(_SUPPORT_CELLS), 0.003).cpu().numpy(), self.box)
+        self.support = Support(Mask(self.touched(self.cells(_SUPPORT_CELLS), 0.003).cpu().numpy()), self.box)
 
     def withheld_points(self) -> Array:
         return self.to_world @ self.withheld.cpu().numpy()
@@ -121,7 +121,7 @@ class GridShape(ShapeLesson):
         close = points[: anywhere // 2] + (self.rand(anywhere // 2, 3) - 0.5) * 6 * self.cell
         points[-len(close) :] = close
         predicted = self.predict(points)
-        off = ~self.near.take(self.cell_of(points[half:], self.fine))
+        off = ~self.near.flatten().index_select(0, self.cell_of(points[half:], self.fine))
         occupancy = (
             functional.softplus(-predicted[0, :half]).sum() + functional.softplus(predicted[0, half:]) @ off.float()
         )
@@ -157,7 +157,7 @@ class PaperShape(ShapeLesson):
         self.unit = "in occupancy"
         # This classifier's band is thick, and both of its walls are meshed.
         wide = functional.max_pool3d(torch.from_numpy(self.support.mask)[None].float(), 7, 1, 3)[0]
-        self.support = Support(wide.bool().numpy(), self.box)
+        self.support = Support(Mask(wide.bool().numpy()), self.box)
 
     def optimiser(self) -> Adam:
         return Adam(self.body, grids=0, layers=4e-3)

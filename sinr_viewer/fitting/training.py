@@ -16,6 +16,7 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.model import Field
 from sinr_viewer.model.bodies import Body
+from sinr_viewer.model.devices import MPS_TURN, using
 
 DEFAULT_SECONDS = 30.0
 _REPORT_EVERY = 0.5  # Seconds.
@@ -122,12 +123,20 @@ class Run:
             with torch.enable_grad():
                 optimiser.step(lesson.loss(on_all), pace * warmth * max((1 - share) ** 2, 1e-4))
             self.steps_done += 1
+            with MPS_TURN.given_up():  # A window that waits for the device gets it between steps.
+                pass
         self.report(lesson, until, on_all)
 
     def report(self, lesson: Pupil, fraction: float, on_all: bool) -> float:
         with torch.no_grad():
             error = lesson.error()
-        self.watch(Progress(fraction, self.elapsed, error, lesson.unit, on_all, lesson.field))
+
+        def field() -> Field:
+            with using(self.device):
+                return lesson.field()
+
+        with MPS_TURN.given_up():
+            self.watch(Progress(fraction, self.elapsed, error, lesson.unit, on_all, field))
         return error
 
     def _fraction(self) -> float:

@@ -29,6 +29,11 @@ def frozen(values: ArrayLike, what: str) -> Array:
     return array
 
 
+def floating(tensor: torch.Tensor) -> torch.Tensor:
+    """Whole numbers become float64, where the device has that."""
+    return tensor if tensor.is_floating_point() else tensor.float() if tensor.is_mps else tensor.double()
+
+
 def _is_singular(matrix: Array) -> bool:
     """Rows and columns are evened out first: axes in very different units are no fault."""
     for axis in (0, 1):
@@ -171,7 +176,7 @@ class Transform:
             return self._derived(self._matrix @ other._matrix, self @ other._translation)
         if isinstance(other, torch.Tensor):
             self.require_dim(other.shape[-1] if other.ndim else 0, "points")
-            tensor = other if other.is_floating_point() else other.double()
+            tensor = floating(other)
             return torch.nn.functional.linear(
                 tensor, tensor.new_tensor(self._matrix), tensor.new_tensor(self._translation)
             )

@@ -12,7 +12,7 @@ from torch import nn
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Latent, Transform
-from sinr_viewer.model import About, FieldLike, Support
+from sinr_viewer.model import About, FieldLike, Mask, Support
 from sinr_viewer.model.module_field import ModuleField
 from sinr_viewer.scene import Item, Part
 from sinr_viewer.scene.groups import Group
@@ -69,7 +69,7 @@ class LabItem(Item):
 
     @classmethod
     def showing(cls, name: str, views: Sequence[View], radius: float, group: Group, **more: Any) -> LabItem:
-        support = Support(np.zeros((1, 1), dtype=bool), Transform.box([-radius, -radius], [radius, radius]))
+        support = Support(Mask(np.zeros((1, 1), dtype=bool)), Transform.box([-radius, -radius], [radius, radius]))
         field = _NoField(nn.Identity(), {}, Latent(np.eye(2), ORIGIN), support, About(name, y_down=True))
         return cls(field, Gauge.of(field), Transform.identity(2), tuple(views), group=group, **more)
 

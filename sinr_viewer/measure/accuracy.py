@@ -69,7 +69,7 @@ def shape_errors(field: FieldLike, points: Array) -> Errors:
 
 def _mesh_of(field: FieldLike) -> Surface:
     # Without a distance the whole support is evaluated, and such a field has no fine detail to show.
-    return surface(field, 256 if "distance" in field.channels else 96)
+    return surface(field, None if "distance" in field.channels else 96)
 
 
 def _surface_figures(field: FieldLike, mesh: Surface, points: Array) -> dict[str, Any]:
@@ -129,7 +129,7 @@ def describe_errors(errors: Errors, title: str) -> str:
 
 def describe_fit(record: Mapping[str, Any]) -> str:
     """The two errors that a fit stored."""
-    titles = {"withheld": "On data that was withheld", "final": "On all of the data, after the fit"}
+    titles = {"withheld": "On data that was withheld", "final": "On the training data, which in the end is all of it"}
     parts = [describe_errors(record[key], title) for key, title in titles.items() if key in record]
     notes = ["The fit was stopped early."] if record.get("stopped") else []
     notes += [

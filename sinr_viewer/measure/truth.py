@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,7 @@ import torch
 from sinr_viewer.data import Cloud, Mesh, Samples
 from sinr_viewer.data.surface_points import SurfacePoints
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import FieldLike, Support
+from sinr_viewer.model import FieldLike
 from sinr_viewer.model.network import channel_columns
 
 _SURFACE_POINTS = 500_000
@@ -28,7 +29,10 @@ class Truth:
         from scipy.spatial import KDTree
 
         self.channels, self.about, self.pictures = data.channels, field.about, field.pictures
-        self.latent, self.support = field.latent, Support(data.mask, field.latent.to_world.inverse() @ data.box)
+        self.latent, self.support = (
+            field.latent,
+            dataclasses.replace(data.support, box=field.latent.to_world.inverse() @ data.box),
+        )
         self._data, self._fit, self._pose = data, field, Transform.identity(data.dim)
         self.quantities, self._subtract = data.channels, False
         self._moments = np.zeros(1) if data.times is None else np.unique(data.times)
@@ -44,8 +48,8 @@ class Truth:
     def box(self) -> Transform:
         return self.support.placed(self.latent)
 
-    def covers(self, points: Array) -> Array:
-        return self.support.covers(points, self.latent)
+    def covers(self, points: Array, time: Any = None) -> Array:
+        return self.support.covers(points, self.latent, time)
 
     def __rmatmul__(self, g: Transform) -> Truth:
         moved = copy.copy(self)

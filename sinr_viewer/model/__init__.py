@@ -4,6 +4,6 @@ from sinr_viewer.model.field import About, Field, Picture
 from sinr_viewer.model.network import Channel, Network
 from sinr_viewer.model.protocol import FieldLike
 from sinr_viewer.model.storage import DEMOS, load
-from sinr_viewer.model.support import Support
+from sinr_viewer.model.support import Mask, Support
 
-__all__ = ["DEMOS", "About", "Channel", "Field", "FieldLike", "Network", "Picture", "Support", "load"]
+__all__ = ["DEMOS", "About", "Channel", "Field", "FieldLike", "Mask", "Network", "Picture", "Support", "load"]

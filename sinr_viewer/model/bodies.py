@@ -150,8 +150,9 @@ class CurlBody(Body):
                 curl = torch.cat([d[1], -d[0]], dim=1)
             else:
                 # Each component is counted in its own cells, so that a step of one moves the flow alike on all axes.
-                d = [slope * slope.new_tensor(cells[:3]) / math.prod(cells[:3]) ** (1 / 3) for slope in d]
-                curl = torch.stack([d[j][:, k] - d[k][:, j] for j, k in ((1, 2), (2, 0), (0, 1))], dim=1)
+                share = [count / math.prod(cells[:3]) ** (1 / 3) for count in cells[:3]]
+                turns = ((1, 2), (2, 0), (0, 1))
+                curl = torch.stack([d[j][:, k] * share[k] - d[k][:, j] * share[j] for j, k in turns], dim=1)
             # A coarse level carries more of the flow than a fine one, so its weights count for more.
             total = total + curl * (24 / math.prod(cells[:dim]) ** (2 / dim))
         return total

@@ -78,8 +78,8 @@ def _parts(source: str, channel: Channel) -> Iterator[tuple[str, Quantity]]:
             "von Mises",
             part(FieldType(dim), lambda t: (1.5 * _trace(t @ t) - 0.5 * _trace(t) ** 2).clamp(min=0).sqrt()),
         )
-        yield "largest principal", part(FieldType(dim), lambda t: torch.linalg.eigvalsh(t)[:, -1])
-        yield "smallest principal", part(FieldType(dim), lambda t: torch.linalg.eigvalsh(t)[:, 0])
+        yield "largest principal", part(FieldType(dim), lambda t: _principal(t)[0][:, -1])
+        yield "smallest principal", part(FieldType(dim), lambda t: _principal(t)[0][:, 0])
     elif kind.multivector:
         yield "scalar part", part(FieldType(dim), lambda m: m[:, 0], metric=False)
         yield "vector part", part(FieldType.vector(dim), lambda m: m[:, 1 : dim + 1], metric=False)
@@ -91,6 +91,12 @@ def _parts(source: str, channel: Channel) -> Iterator[tuple[str, Quantity]]:
 
 def _trace(matrices: Tensor) -> Tensor:
     return matrices.diagonal(dim1=1, dim2=2).sum(1)
+
+
+def _principal(tensors: Tensor) -> tuple[Tensor, Tensor]:
+    """Rising eigenvalues and their vectors. MPS has no kernel for them, and CUDA's fails on large batches."""
+    sizes, axes = torch.linalg.eigh(tensors.cpu())
+    return sizes.to(tensors.device), axes.to(tensors.device)
 
 
 def _curl(jacobians: Tensor) -> Tensor:
@@ -106,7 +112,7 @@ def _anisotropy(tensors: Tensor) -> Tensor:
 
 def _direction(tensors: Tensor) -> Tensor:
     """Red, green and blue: the principal direction's x, y and z without their signs, times the anisotropy."""
-    return torch.linalg.eigh(tensors)[1][:, :, -1].abs() * _anisotropy(tensors)[:, None]
+    return _principal(tensors)[1][:, :, -1].abs() * _anisotropy(tensors)[:, None]
 
 
 def derive(

@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.files import PathLike
+from sinr_viewer.files import KnownFile, PathLike
 from sinr_viewer.geometry import Array, Latent, Transform
-from sinr_viewer.geometry.transform import frozen
+from sinr_viewer.geometry.plane import Plane
+from sinr_viewer.geometry.transform import floating, frozen
 from sinr_viewer.model.derived import Quantity, derive, quantities_of
-from sinr_viewer.model.devices import choose_device
+from sinr_viewer.model.devices import choose_device, using
 from sinr_viewer.model.encoder import Encoder, require_surface, thinned
 from sinr_viewer.model.evaluator import evaluate
 from sinr_viewer.model.network import Channel, Network
@@ -28,7 +29,10 @@ from sinr_viewer.model.support import Support
 
 @dataclass(frozen=True)
 class About:
-    """What a field's numbers mean, and where they came from. `fit` records how it was made and scored."""
+    """What a field's numbers mean, and where they came from. `fit` records how it was made and scored.
+
+    `inputs` are the files that it was made from, and `frames` are those that hold its photographs, in order.
+    """
 
     name: str = "field"
     y_down: bool = False
@@ -37,13 +41,20 @@ class About:
     time_unit: str = ""
     credit: str = ""
     fit: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    plane: Plane | None = None
+    inputs: tuple[KnownFile, ...] = ()
+    frames: tuple[KnownFile, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """A photograph that belongs to a 2D field: (H, W, 3) uint8 `pixels` that fill the support's box."""
+    """A photograph that belongs to a 2D field: (H, W, 3) uint8 `pixels` that fill the support's box.
+
+    One that is `embedded` came inside a `.sinr`, which may be its only copy.
+    """
 
     pixels: Array
+    embedded: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +97,17 @@ class Field:
         """From the unit box to the field's region in the world; `box.bounds()` gives its corners."""
         return self.support.placed(self.latent)
 
+    @property
+    def cells(self) -> Array:
+        """How many of the network's finest cells lie along each side of the box. 0 if it has no grids."""
+        settings = self.network.body.settings
+        cells = np.max(settings.get("levels", [[0] * self.dim]), axis=0)[: self.dim]
+        # Where cells crowd, it takes more even ones to match them.
+        crowding = [
+            1 / (np.diff(at).min() * (len(at) - 1)) if at else 1 for at in settings.get("knots") or [[]] * self.dim
+        ]
+        return np.ceil(cells * np.minimum(crowding[: self.dim], 4) - 1e-6)
+
     def __rmatmul__(self, g: Transform) -> Field:
         if not isinstance(g, Transform):
             return NotImplemented
@@ -122,9 +144,11 @@ class Field:
         }
         return values if isinstance(points, Tensor) else {k: v.detach().numpy() for k, v in values.items()}
 
-    def covers(self, points: ArrayLike | Tensor) -> Array:
-        """(N,) booleans: which of the (N, d) points lie in the support."""
-        return self.support.covers(self._points(points).detach().cpu().numpy(), self.latent)
+    def covers(self, points: ArrayLike | Tensor, time: Any = None) -> Array:
+        """(N,) booleans: where there is data, at one time or at (N,) times. By default that is the first time."""
+        places = self._points(points).detach().cpu().numpy()
+        times = self._times(time, len(places))
+        return self.support.covers(places, self.latent, None if times is None else times.detach().cpu().numpy())
 
     def member(self, name: str) -> Field:
         """One of a family, where its data was."""
@@ -173,11 +197,11 @@ class Field:
         """Whether it has an encoder for pictures, and a frame that is neither blank nor symmetric."""
         return isinstance(self.encoder, PictureEncoder) and not self.about.fit.get("encoder", {}).get("featureless")
 
-    def save(self, path: PathLike) -> None:
-        """Write a `.sinr` file, with z as it is now."""
+    def save(self, path: PathLike, *, embed_frames: bool = False) -> None:
+        """Write a `.sinr` file, with z as it is now. It names its photographs' files, unless it is to embed them."""
         from sinr_viewer.model.storage import save
 
-        save(self, path)
+        save(self, path, embed_frames=embed_frames)
 
     def __repr__(self) -> str:
         return f"<Field {self.about.name!r}: {self.dim}D, {', '.join(self.channels)}, on {self.device}>"
@@ -186,7 +210,8 @@ class Field:
         def source(x: Tensor, t: Tensor | None) -> Tensor:
             return evaluate(self.network, self.latent, x, t, [quantity.source], self.device)[quantity.source]
 
-        return derive(quantity, source, points, times)
+        with using(self.device):  # Gradients run back through the device.
+            return derive(quantity, source, points, times)
 
     def _points(self, points: Any) -> Tensor:
         tensor = _finite_tensor(points, "Points")
@@ -217,13 +242,8 @@ def _finite_tensor(values: Any, what: str) -> Tensor:
             values = torch.from_numpy(np.require(values, np.float64, ["C", "W"]))
         except (TypeError, ValueError) as error:
             raise InputError(f"{what} must be an array of numbers.") from error
-    tensor = (
-        values
-        if values.dtype in (torch.float32, torch.float64)
-        else values.float()
-        if values.is_floating_point() or values.is_mps
-        else values.double()
-    )
+    tensor = floating(values)
+    tensor = tensor if tensor.dtype == torch.float64 else tensor.float()
     if tensor.numel() and not (
         np.isfinite(tensor.detach().numpy()).all() if tensor.is_cpu else tensor.isfinite().all()
     ):

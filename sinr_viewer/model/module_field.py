@@ -17,9 +17,10 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.geometry.type_names import type_named
+from sinr_viewer.model.devices import using
 from sinr_viewer.model.field import About
 from sinr_viewer.model.network import Channel, channel_columns
-from sinr_viewer.model.support import Support
+from sinr_viewer.model.support import Mask, Support
 
 _CHUNK = 16_384
 
@@ -54,22 +55,25 @@ class ModuleField:
     def box(self) -> Transform:
         return self.support.placed(self.latent)
 
-    def covers(self, points: Array) -> Array:
-        return self.support.covers(np.asarray(points), self.latent)
+    def covers(self, points: Any, time: Any = None) -> Array:
+        return self.support.covers(
+            frozen(points, "Points"), self.latent, time if time is None else frozen(time, "The time")
+        )
 
     def __rmatmul__(self, g: Transform) -> Self:
         return dataclasses.replace(self, latent=g @ self.latent)
 
     def __call__(self, points: Any, time: Any = None, *, channels: Iterable[str] | None = None) -> dict[str, Array]:
-        weights = (
-            weight for weight in (*self.module.parameters(), *self.module.buffers()) if weight.is_floating_point()
-        )
-        like, latent, span = next(weights, torch.zeros(())), self.latent, self.about.time_range
-        z = LatentTensors(*(like.new_tensor(part) for part in (latent.frame, latent.origin, latent.scalars)))
-        inputs = [like.new_tensor(np.asarray(points))]
-        if span:
-            inputs.append(like.new_tensor(span[0] if time is None else time).expand(len(points)))
-        with torch.no_grad():
+        weights = (*self.module.parameters(), *self.module.buffers())
+        like = next((weight for weight in weights if weight.is_floating_point()), torch.zeros(()))
+        latent, span = self.latent, self.about.time_range
+        with torch.no_grad(), using(like.device):
+            z = LatentTensors(*(like.new_tensor(part) for part in (latent.frame, latent.origin, latent.scalars)))
+            inputs = [like.new_tensor(frozen(points, "Points"))]
+            if span:
+                inputs.append(
+                    like.new_tensor(frozen(span[0] if time is None else time, "The time")).expand(len(points))
+                )
             chunks = zip(*(given.split(_CHUNK) for given in inputs), strict=True)
             parts = [self._checked(self.module(x, z, *t), len(x)) for x, *t in chunks if len(x)]
         columns = channel_columns(self.channels)
@@ -120,7 +124,11 @@ def wrap(
     dim = corners.shape[1]
     latent = latent or Latent(np.eye(dim), np.zeros(dim))
     channels = {key: Channel(type_named(kind, dim)) for key, kind in types.items()}
-    support = Support(np.ones((16,) * dim, dtype=bool), latent.to_world.inverse() @ Transform.box(*corners))
+    support = Support(
+        Mask(np.ones((16,) * dim, dtype=bool)),
+        latent.to_world.inverse() @ Transform.box(*corners),
+        times=time_range or (),
+    )
     about = About(name or type(module).__name__, time_range=time_range)
     # A copy, so that looking at a module never changes its mode or its running statistics.
     field = ModuleField(copy.deepcopy(module).eval(), channels, latent, support, about)

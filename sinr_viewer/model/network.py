@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import nn
@@ -52,7 +53,12 @@ class Network(nn.Module):
         self.output_rows = outputs.homogeneous()[:-1]
         self.channels = dict(channels)
         self.columns = channel_columns(channels)
+        self.plans: dict[object, Any] = {}  # The evaluator's constants for the latest latents.
         self._copies: dict[torch.device, Body] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what lies on this machine's devices."""
+        return self.__dict__ | {"plans": {}, "_copies": {}}
 
     def on(self, device: torch.device) -> Body:
         """The body on `device`. It is copied there once, for all of the fields that share this network."""

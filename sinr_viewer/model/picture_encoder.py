@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.model.devices import CPU, using
 from sinr_viewer.steerable import Conv, Fields, Gated, Sequential, SpatialPool
 from sinr_viewer.steerable.groups import MIRROR
 from sinr_viewer.steerable.resampling import offsets, shrunk, squared_radii
@@ -123,7 +124,7 @@ class PictureEncoder(nn.Module):
 
     def read(self, grey: Tensor, diameter: float | None = None) -> Vote:
         """Of an (H, W) picture that holds the disc. That has the frame's `diameter`, unless the picture was resized."""
-        with torch.no_grad():
+        with torch.no_grad(), using(CPU):
             chances = self(disc_of(grey.float(), diameter or self.diameter)[None])[0].double().softmax(-1)
         # A patch from the bearing a that is seen at b was turned by b − a, or mirrored and turned by b + a − 180°.
         waves = torch.fft.rfft(chances[:, :-1].view(-1, 2, BINS))[..., :-1]

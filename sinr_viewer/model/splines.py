@@ -30,6 +30,10 @@ class SplineGrid(nn.Module):
         self.axes = list(zip(cells, orders, periodic, strict=True))
         self.shape = tuple(count if wraps else count + 2 * order - 1 for count, order, wraps in self.axes)
         self.table = nn.Parameter(torch.zeros(math.prod(self.shape), features))
+        for order in set(orders):
+            slopes = (_BASES[order] * np.arange(order + 1))[:, 1:]
+            for name, basis in (("values", _BASES[order]), ("slopes", slopes)):
+                self.register_buffer(f"{name}{order}", torch.from_numpy(basis).float(), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         """(k, N) coordinates -> (N, features)."""
@@ -69,11 +73,11 @@ class SplineGrid(nn.Module):
     def _blended(self, rows: Tensor, places: list[Tensor], slope_axis: int | None) -> Tensor:
         weights = None
         for axis, (place, (_, order, _)) in enumerate(zip(places, self.axes, strict=True)):
-            basis = (_BASES[order] * np.arange(order + 1))[:, 1:] if axis == slope_axis else _BASES[order]
+            basis = getattr(self, f"{'slopes' if axis == slope_axis else 'values'}{order}")
             powers = [torch.ones_like(place)]
             while len(powers) < basis.shape[1]:
                 powers.append(powers[-1] * place)
-            own = place.new_tensor(basis) @ torch.stack(powers)
+            own = basis @ torch.stack(powers)
             weights = own if weights is None else (weights[:, None] * own).flatten(0, 1)
         assert weights is not None
         return blend(self.table, rows, weights.T)

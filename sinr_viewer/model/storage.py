@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import math
+import re
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +14,18 @@ import safetensors.numpy
 import torch
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.files import PathLike, readable, replacing, writable
+from sinr_viewer.files import KnownFile, PathLike, readable, replacing, writable
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
+from sinr_viewer.geometry.plane import Plane
 from sinr_viewer.model.bodies import BODIES, Body
 from sinr_viewer.model.devices import choose_device
 from sinr_viewer.model.encoder import Encoder
 from sinr_viewer.model.field import About, Field, Picture
 from sinr_viewer.model.network import Channel, Network
 from sinr_viewer.model.picture_encoder import PictureEncoder
-from sinr_viewer.model.support import Support
+from sinr_viewer.model.support import SPLIT, Mask, Support
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DEMOS = ("bunny", "flow", "dimetrodon", "motorcycle", "types", "family")
 DEMO_FOLDER = Path(__file__).parent.parent / "assets" / "models"
 
@@ -52,8 +55,8 @@ def load(source: PathLike, *, device: str | torch.device | None = None) -> Field
         header = json.loads(text)
         newer = header["version"] > FORMAT_VERSION
         if not newer:
-            return _decode(header, arrays, chosen)
-    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+            return _decode(header, arrays, path.resolve().parent, chosen)
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError, zlib.error) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path}: is a damaged .sinr file ({type(error).__name__}: {cause}).") from error
     raise InputError(
@@ -62,11 +65,15 @@ def load(source: PathLike, *, device: str | torch.device | None = None) -> Field
     )
 
 
-def save(field: Field, path: PathLike) -> None:
-    network = field.network
+def save(field: Field, path: PathLike, *, embed_frames: bool = False) -> None:
+    network, path = field.network, writable(path, [".sinr"])
+    if embed_frames and len(field.pictures) < len(field.about.frames):
+        raise InputError(f"{field.about.name}: its frames are not loaded. Open it with open_item, to embed them.")
+    pictures = [picture for picture in field.pictures if embed_frames or picture.embedded]
+    support, arrays = _encode_support(field.support)
     header: dict[str, Any] = {
         "version": FORMAT_VERSION,
-        "about": dataclasses.asdict(field.about),
+        "about": _encode_about(field.about, path.resolve().parent),
         "channels": [{"name": name, **dataclasses.asdict(channel)} for name, channel in field.channels.items()],
         "latents": [
             {
@@ -77,7 +84,7 @@ def save(field: Field, path: PathLike) -> None:
             }
             for name, latent in [(field.about.name, field.latent), *field.members.items()]
         ],
-        "support": {"shape": field.support.mask.shape, "box": _encode_map(field.support.box)},
+        "support": support,
         "networks": {
             "field": {
                 "kind": network.body.kind,
@@ -86,9 +93,8 @@ def save(field: Field, path: PathLike) -> None:
                 "outputs": _encode_map(network.outputs),
             }
         },
-        "pictures": len(field.pictures),
+        "pictures": len(pictures),
     }
-    arrays = {"support": np.packbits(field.support.mask)}
     arrays |= {f"field/{name}": _narrowed(value.numpy()) for name, value in network.body.state_dict().items()}
     if field.encoder is not None:
         header["networks"]["encoder"] = {"kind": field.encoder.kind, "settings": field.encoder.settings}
@@ -96,9 +102,58 @@ def save(field: Field, path: PathLike) -> None:
             f"encoder/{name}": value.float().contiguous().numpy() for name, value in field.encoder.state_dict().items()
         }
     arrays |= {f"field.mask/{level}": np.packbits(mask.numpy()) for level, mask in network.body.masks().items()}
-    arrays |= {f"picture/{i}": np.ascontiguousarray(picture.pixels) for i, picture in enumerate(field.pictures)}
-    with replacing(writable(path, [".sinr"])) as draft:
+    arrays |= {f"picture/{i}": np.ascontiguousarray(picture.pixels) for i, picture in enumerate(pictures)}
+    with replacing(path) as draft:
         draft.write_bytes(safetensors.numpy.save(arrays, {"sinr": json.dumps(header)}))
+
+
+def _encode_about(about: About, folder: Path) -> dict[str, Any]:
+    files = {key: [file.encoded(folder) for file in getattr(about, key)] for key in ("inputs", "frames")}
+    return dataclasses.asdict(about) | files
+
+
+def _decode_about(stored: dict[str, Any], version: int, folder: Path) -> About:
+    span, plane = stored["time_range"], stored.get("plane")
+    files: dict[str, Any] = {
+        key: tuple(KnownFile.decoded(file, folder) for file in stored.get(key, ())) for key in ("inputs", "frames")
+    }
+    if version < 3:  # Such a field is named after its data: a file, or the first of a series.
+        first, is_series = re.subn(r" and \d+ more$", "", stored["name"])
+        name = re.sub(r"\d+(?=.*\.)", "*", first) if is_series else first
+        files["inputs"] = (KnownFile(folder / Path(name).name, ""),) * ("." in name)
+    typed: dict[str, Any] = {"time_range": span and (float(span[0]), float(span[1])), "plane": plane and Plane(**plane)}
+    return About(**stored | typed | files)
+
+
+def _encode_support(support: Support) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The mask of all times comes first, and then each distinct one of a single time."""
+    masks, arrays = list(dict.fromkeys([support.whole, *support.masks])), {}
+    for index, mask in enumerate(masks):
+        bits = np.concatenate([mask.cells.ravel(), *(blocks.ravel() for _, blocks in mask.finer)])
+        arrays[f"support/{index}"] = np.frombuffer(zlib.compress(np.packbits(bits).tobytes()), np.uint8)
+        arrays |= {f"support/{index}/{level}": keys.astype(np.int64) for level, (keys, _) in enumerate(mask.finer)}
+    header = {
+        "box": _encode_map(support.box),
+        "masks": [{"shape": mask.cells.shape, "levels": len(mask.finer)} for mask in masks],
+        "times": list(support.times),
+        "mask_of_time": [masks.index(mask) for mask in support.masks],
+    }
+    return header, arrays
+
+
+def _decode_support(stored: dict[str, Any], arrays: dict[str, Array], about: About) -> Support:
+    box = Transform(**stored["box"])
+    if "masks" not in stored:  # Up to version 2, one plain mask serves all times.
+        return Support(Mask(_unpacked(arrays["support"], stored["shape"])), box, about.time_range or ())
+    masks = []
+    for index, entry in enumerate(stored["masks"]):
+        keys = [arrays[f"support/{index}/{level}"] for level in range(entry["levels"])]
+        sizes = [math.prod(entry["shape"]), *(len(level) * SPLIT**box.dim for level in keys)]
+        packed = zlib.decompressobj().decompress(arrays[f"support/{index}"].tobytes(), sum(sizes) // 8 + 2)
+        cells, *blocks = np.split(_unpacked(np.frombuffer(packed, np.uint8), [sum(sizes)]), np.cumsum(sizes)[:-1])
+        finer = tuple((level, bits.reshape(len(level), -1)) for level, bits in zip(keys, blocks, strict=True))
+        masks.append(Mask(cells.reshape(entry["shape"]), finer))
+    return Support(masks[0], box, tuple(stored["times"]), tuple(masks[index] for index in stored["mask_of_time"]))
 
 
 def _narrowed(weights: Array) -> Array:
@@ -118,7 +173,7 @@ def _unpacked(bits: Array, shape: list[int]) -> Array:
     return np.unpackbits(bits, count=math.prod(shape)).view(bool).reshape(shape)
 
 
-def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.device) -> Field:
+def _decode(header: dict[str, Any], arrays: dict[str, Array], folder: Path, device: torch.device) -> Field:
     stored = header["networks"]["field"]
     channels = {
         entry["name"]: Channel(
@@ -126,24 +181,24 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], device: torch.devi
         )
         for entry in header["channels"]
     }
-    span = header["about"]["time_range"]
-    about = About(**header["about"] | {"time_range": span and (float(span[0]), float(span[1]))})
+    about = _decode_about(header["about"], header["version"], folder)
     (_, latent), *members = ((z["name"], Latent(z["frame"], z["origin"], z["scalars"])) for z in header["latents"])
-    support = Support(_unpacked(arrays["support"], header["support"]["shape"]), Transform(**header["support"]["box"]))
+    support = _decode_support(header["support"], arrays, about)
     inputs, outputs = Transform(**stored["inputs"]), Transform(**stored["outputs"])
     network = Network(_decode_body(stored, arrays), inputs, outputs, channels)
-    pictures = tuple(Picture(arrays[f"picture/{index}"]) for index in range(header["pictures"]))
+    pictures = tuple(Picture(arrays[f"picture/{index}"], embedded=True) for index in range(header["pictures"]))
     dims = {latent.dim, support.mask.ndim, support.box.dim, *(c.type.dim for c in channels.values())}
     sizes = {
         outputs.dim,
         network.body.head.out_features / max(len(members), 1),
         sum(c.type.size for c in channels.values()),
     }
-    if dims not in ({2}, {3}) or len(sizes) != 1 or inputs.dim != latent.dim + bool(span):
+    if dims not in ({2}, {3}) or len(sizes) != 1 or inputs.dim != latent.dim + bool(about.time_range):
         raise ValueError("its parts disagree in size")
     field = Field(
         network, latent, support, about, pictures, torch.device("cpu"), dict(members), _decode_encoder(header, arrays)
     )
+    field.covers(latent.origin[None])
     field(latent.origin[None])  # Whatever else does not fit together fails here, and not in a window.
     return field.to(device)
 

@@ -5,18 +5,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from sinr_viewer.data import read_points
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import Surface, has_surface, surface
 from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
 from sinr_viewer.extract.lattice import require_room
-from sinr_viewer.extract.surface import mesh_bytes
+from sinr_viewer.extract.sampling import require_time
+from sinr_viewer.extract.surface import mesh_bytes, usual_resolution
 from sinr_viewer.files import PathLike, replacing, suffix_of, writable
 from sinr_viewer.geometry import FieldType, Transform
+from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.model import FieldLike
-from sinr_viewer.output.grid_files import GRID_WRITERS, write_at_points
+from sinr_viewer.output.grid_files import GRID_WRITERS, OBLIQUE_SUFFIXES, write_at_points
 from sinr_viewer.output.mesh_files import MESH_WRITERS
 from sinr_viewer.scene import Item, Scene
 
@@ -45,15 +45,22 @@ def export(
 ) -> Path:
     """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .vtk, .nii.gz, .npy, .flo, .csv, .zarr), or values.
 
-    A scene is written as one mesh. `resolution` counts cubic cells along a field's longest side. `solid` makes
+    A scene is written as one mesh, without what is hidden. An item whose views were changed gives the quantities that
+    they show. `resolution` counts cubic cells along a field's longest side. `solid` makes
     a mesh watertight. `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
     cluster's address, for .zarr.
     """
-    items = Scene.of(shown).items if isinstance(shown, Scene | Item) else ()
-    field = Scene.of(shown).item.steered if isinstance(shown, Scene | Item) else shown
+    items = (
+        Scene.of(shown).shown_items(meshes=suffix_of(path) in MESH_WRITERS) if isinstance(shown, Scene | Item) else []
+    )
+    field = items[0].pose @ items[0].shown_field if isinstance(shown, Scene | Item) else shown
     if not field.channels:
         raise InputError(f"'{field.about.name}' is a picture of the Lab. Keep it as a figure, a film or a script.")
-    time = items[0].time if items and time is None else time
+    if items:
+        time = items[0].time if time is None else time
+        channels = channels or items[0].chosen_quantities()
+    require_time(field, time)
+    inputs = Scene.of(shown).inputs if isinstance(shown, Scene | Item) else [*field.about.inputs]
     if len(items) > 1 and (points is not None or Path(path).suffix.lower() not in MESH_WRITERS):
         raise InputError(f"{path}: a scene of several fields is exported as one mesh ({', '.join(MESH_WRITERS)}).")
     suffix, from_file = suffix_of(path), isinstance(points, str | Path)
@@ -62,8 +69,9 @@ def export(
     if scheduler and suffix != ".zarr":
         raise InputError(f"{path}: only a .zarr file is written by a cluster.")
     if points is not None:
-        path = writable(path, [".csv", ".npy"], [points] if from_file else [])
-        points = read_points(points, field.latent.dim) if from_file else np.asarray(points)
+        path = writable(path, [".csv", ".npy"], [*inputs, *[points] * from_file])
+        axes = field.about.plane.axes if field.about.plane else ""
+        points = read_points(points, field.latent.dim, axes) if from_file else frozen(points, "Points")
         with replacing(path) as draft:
             write_at_points(field, points, chosen_channels(field, channels), time, draft)
         return path
@@ -71,30 +79,34 @@ def export(
         from sinr_viewer.output.zarr_files import write_zarr
 
         return write_zarr(Grid.of(field, resolution, channels=channels, time=time), path, scheduler)
-    path = writable(path, [*MESH_WRITERS, *GRID_WRITERS, ".zarr"])
+    path = writable(path, [*MESH_WRITERS, *GRID_WRITERS, ".zarr"], inputs)
     if suffix in MESH_WRITERS:
         posed = [(item.pose, item.field) for item in items] or [(Transform.identity(3), field)]
-        mesh = _joined_mesh(posed, 256 if resolution is None else resolution, solid)
+        mesh = _joined_mesh(posed, resolution, solid)
         with replacing(path) as draft:
             MESH_WRITERS[suffix](mesh, draft)
         return path
-    grid = Grid.of(field, resolution, channels=channels, time=time)
+    grid = Grid.of(field, resolution, channels=channels, time=time, oblique=suffix in OBLIQUE_SUFFIXES)
+    each = _BYTES_PER_VALUE * grid.width * grid.dtype.itemsize / 4
     longest = resolution or max(*grid.lattice.shape, 2)
-    require_room(longest, lambda n: _BYTES_PER_VALUE * grid.width * world_lattice(field, n).size)
+    require_room(longest, lambda n: each * (grid.lattice if n == longest else world_lattice(field, n)).size)
     with replacing(path) as draft:
         GRID_WRITERS[suffix](grid, draft)
     return path
 
 
-def _joined_mesh(posed: list[tuple[Transform, FieldLike]], resolution: int, closed: bool) -> Surface:
+def _joined_mesh(posed: list[tuple[Transform, FieldLike]], resolution: int | None, closed: bool) -> Surface:
     """Copies of a steerable field share one extraction."""
     if len(posed) > 1:
-        require_room(resolution, lambda n: sum(mesh_bytes(field, n) for _, field in posed))
+        require_room(
+            256 if resolution is None else resolution, lambda n: sum(mesh_bytes(field, n) for _, field in posed)
+        )
     at_rest = cache(lambda field: _mesh(field, resolution, closed))
     return Surface.joined([g @ at_rest(f) if f.steerable else _mesh(g @ f, resolution, closed) for g, f in posed])
 
 
-def _mesh(field: FieldLike, resolution: int, closed: bool) -> Surface:
+def _mesh(field: FieldLike, resolution: int | None, closed: bool) -> Surface:
+    resolution = usual_resolution(field) if resolution is None else resolution
     if closed and has_surface(field):
         from sinr_viewer.extract.solid import solid
 

@@ -21,6 +21,7 @@ from sinr_viewer.scene import Item, Part, Scene
 from sinr_viewer.scene.motions import Motion, sweep, turntable
 from sinr_viewer.scene.scene import sight_of
 from sinr_viewer.views import Drawable, Sight
+from sinr_viewer.views.drawables import as_seen
 
 FILM_SUFFIXES = [".mp4", ".gif"]
 MOST_FRAMES = 1_000_000
@@ -43,7 +44,8 @@ def film(
 
     `on_frame` hears how many frames are done, and of how many. If it raises, no file is left.
     """
-    scene, path, look = Scene.of(shown), writable(path, FILM_SUFFIXES), look_of(background)
+    scene, look = Scene.of(shown), look_of(background)
+    path = writable(path, FILM_SUFFIXES, scene.inputs)
     motion = motion or (sweep("time") if scene.item.time_range else turntable())
     if not look.ground.endswith("ff"):
         raise InputError("A film's background is white or dark: MP4 has no transparency, and GIF's has ragged edges.")
@@ -83,13 +85,16 @@ def _pictures(scenes: Iterable[Scene], look: Look, studio: Studio) -> Iterator[I
     for index, scene in enumerate(scenes, start=1):
         assert scene.camera is not None
         sight, now = scene.camera, {}
-        for part in scene.parts(sight):
+        for part in scene.visible_parts(sight):
             old = last.get(part.name)
             kept = old and part.looks_like(old[0]) and part.view.keeps(old[1], sight, part.pose @ part.field)
             now[part.name] = old if old and kept else (part, sight, part.draw(sight))
         if index % 10 == 0:  # Figures and VTK's actors are full of cycles, which Python would let pile up.
             gc.collect()
-        last, drawables = now, [drawable for _, _, drawable in now.values() if drawable]
+        last, drawables = (
+            now,
+            [as_seen(drawn, scene.layer_of(part).opacity) for part, _, drawn in now.values() if drawn],
+        )
         yield picture(drawables, sight, scene.item.field.about.y_down, look, studio).convert("RGB")
 
 

@@ -20,8 +20,8 @@ from sinr_viewer.views.glyphs import outlines
 KEY_WIDTH, KEY_HEIGHT = 180, 46
 
 
-def draw_key(figure: Figure, key: Key, left: float, bottom: float, ink: str) -> None:
-    """Draw a key with its lower left corner at this many points from the figure's."""
+def draw_key(figure: Figure, key: Key, left: float, bottom: float, ink: str, screen: Array | None = None) -> None:
+    """Draw a key with its lower left corner at this many points from the figure's. A wheel follows the `screen`."""
     size = np.tile(figure.get_size_inches() * 72, 2)
     style = text_style(ink, 10)
     if key.colours == AXES:
@@ -33,7 +33,8 @@ def draw_key(figure: Figure, key: Key, left: float, bottom: float, ink: str) -> 
     if key.wheel:
         axes = figure.add_axes(tuple(np.array([left + 22, bottom + 3, 40, 40]) / size))
         down, right = np.mgrid[-1:1:200j, -1:1:200j]
-        vectors = np.stack([right, down if key.wheel == "down" else -down], axis=2) * key.limits[1]
+        screen = np.diag([1, -1 if key.wheel == "down" else 1]) if screen is None else screen
+        vectors = np.stack([right, -down], axis=2) @ screen * key.limits[1]
         pixels = colours_of(vectors.reshape(-1, 2), key).reshape(200, 200, 4)
         pixels[..., 3] = ((1 - np.hypot(down, right)) * 100).clip(0, 1)
         axes.imshow(pixels)
@@ -55,7 +56,13 @@ def draw_key(figure: Figure, key: Key, left: float, bottom: float, ink: str) -> 
 
 
 def draw_keys(
-    figure: Figure, drawables: Sequence[Drawable], points_per_unit: float, look: Look, *, centred: bool = False
+    figure: Figure,
+    drawables: Sequence[Drawable],
+    points_per_unit: float,
+    look: Look,
+    *,
+    centred: bool = False,
+    screen: Array | None = None,
 ) -> None:
     """The keys to all that is drawn, in rows from the figure's lower right corner, or from its lower middle."""
     arrows = {d.reference[1]: d for d in drawables if isinstance(d, Arrows) and d.reference}
@@ -70,7 +77,7 @@ def draw_keys(
             plate.set(facecolor=look.plate, alpha=0.85, linewidth=0, zorder=-0.5)
             figure.add_artist(plate)
         if isinstance(card, Key):
-            draw_key(figure, card, left, bottom, look.ink)
+            draw_key(figure, card, left, bottom, look.ink, screen)
         elif card.reference:
             length, text = card.reference[0] * points_per_unit, card.reference[1]
             tail, vector = np.array([[left + (width - length) / 2, bottom + 18]]), np.array([[length, 0]])
@@ -79,11 +86,11 @@ def draw_keys(
             figure.text(left + width / 2, bottom + 30, text, ha="center", transform=points, **text_style(look.ink, 10))
 
 
-def key_strip(keys: Sequence[Key], ink: str, dpi: float) -> Array:
+def key_strip(keys: Sequence[Key], ink: str, dpi: float, screen: Array | None = None) -> Array:
     """The keys one above the other, as (H, W, 4) uint8 on a transparent ground."""
     figure = Figure(figsize=(KEY_WIDTH / 72, KEY_HEIGHT * len(keys) / 72), dpi=dpi, facecolor="none")
     for row, key in enumerate(reversed(keys)):
-        draw_key(figure, key, 0, KEY_HEIGHT * row, ink)
+        draw_key(figure, key, 0, KEY_HEIGHT * row, ink, screen)
     return pixels_of(figure)
 
 

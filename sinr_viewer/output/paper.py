@@ -122,9 +122,11 @@ def remake_paper(folder: PathLike, *, download: bool = False, device: str | None
 
 def _error_table(at_hand: bool, device: str | None) -> str:
     rows = [("", "paper", "ours"), ("---",) * 3]
-    for demo, theirs in (("flow", "about 1e-7"), ("dimetrodon", "about 1e-3")):
+    for demo, theirs, on in (("flow", "about 1e-7", "new points"), ("dimetrodon", "about 1e-3", "the training pixels")):
         ours = f"{_worst_mse(open_item(demo, device)):.1e}" if demo == "flow" or at_hand else _NEEDS
-        rows.append((f"{demo}: MSE, the worst of 16 rotations and mirrors", theirs, ours))
+        rows.append((f"{demo}: MSE on {on}, the worst of 16 rotations and mirrors", theirs, ours))
+    withheld = open_item("dimetrodon", device).field.about.fit["withheld"]["flow"]["mse"]
+    rows.append(("dimetrodon: MSE on withheld pixels, as the fit stored it", "not given", f"{withheld:.1e}"))
     for demo in ("bunny", "flow", "dimetrodon"):
         error = max(worst_equivariance(open_item(demo, device).field).values())
         rows.append((f"{demo}: equivariance error, the worst of 8 random poses", "not given", f"{error:.1e}"))

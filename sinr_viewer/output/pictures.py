@@ -19,6 +19,7 @@ from sinr_viewer.output.solid import Studio
 from sinr_viewer.output.style import LARGEST_SIDE, SETTINGS, Look, look_of
 from sinr_viewer.scene import Item, Scene
 from sinr_viewer.views import Drawable, Sight
+from sinr_viewer.views.drawables import as_seen
 
 PICTURE_SUFFIXES = [".png", ".svg", ".pdf"]
 
@@ -38,9 +39,9 @@ def render(
 
     The `background` is white, dark or transparent. In SVG and PDF, 2D arrows and lines are vectors.
     """
-    scene, path, look = Scene.of(shown), writable(path, PICTURE_SUFFIXES), look_of(background)
-    sight, y_down = scene.sight(checked_size(size)), scene.item.field.about.y_down
-    drawables = drawables_of(scene, sight)
+    scene, look = Scene.of(shown), look_of(background)
+    path, sight = writable(path, PICTURE_SUFFIXES, scene.inputs), scene.sight(checked_size(size))
+    drawables, y_down = drawables_of(scene, sight), scene.item.field.about.y_down
     with Studio() as studio, replacing(path) as draft:
         if path.suffix.lower() == ".png":
             image = picture(drawables, sight, y_down, look, studio)
@@ -48,13 +49,14 @@ def render(
         else:
             figure = blank_figure(sight.pixels, look.ground)
             draw_panel(whole_axes(figure), drawables, sight, y_down, look, studio)
-            draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look)
+            draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down))
             save_figure(figure, draft)
     return path
 
 
 def drawables_of(scene: Scene, sight: Sight) -> list[Drawable]:
-    return [drawable for part in scene.parts(sight) if (drawable := part.draw(sight))]
+    drawn = ((part, part.draw(sight)) for part in scene.visible_parts(sight))
+    return [as_seen(drawable, scene.layer_of(part).opacity) for part, drawable in drawn if drawable]
 
 
 def picture(drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, studio: Studio) -> Image.Image:
@@ -63,7 +65,7 @@ def picture(drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Loo
     if sight.flat:
         draw_flat(axes := whole_axes(figure), drawables, sight, y_down)
     draw_labels(axes if sight.flat else whole_axes(figure), drawables, sight, y_down, look)
-    draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look)
+    draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down))
     with matplotlib.rc_context(SETTINGS):
         drawn = Image.fromarray(pixels_of(figure))
     figure.clear()  # A figure is full of cycles, which would keep a film's frames in memory.

@@ -40,7 +40,10 @@ class Studio:
             _add(plotter, to_unit @ drawable)
         reach = 2 * np.abs(plotter.bounds).max() + 1
         for left, top in product(range(0, width, tile[0]), range(0, height, tile[1])):
-            aim = (sight.right * (2 * left + tile[0] - width) + sight.up * (height - 2 * top - tile[1])) / (2 * height)
+            aim = (
+                np.cross(sight.forward, sight.up) * (2 * left + tile[0] - width)
+                + sight.up * (height - 2 * top - tile[1])
+            ) / (2 * height)
             camera = plotter.camera
             camera.position, camera.focal_point, camera.up = aim - sight.forward * reach, aim, sight.up
             camera.parallel_projection, camera.parallel_scale, camera.is_set = True, tile[1] / (2 * height), True
@@ -50,7 +53,7 @@ class Studio:
             # Where it is translucent, OpenGL has already multiplied the colour by its alpha.
             small = Image.frombytes("RGBa", large.shape[1::-1], large.tobytes()).reduce(2)
             whole.paste(small.convert("RGBA"), (left, top))
-        return whole
+        return whole.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if sight.mirrored else whole
 
     def _emptied(self, size: list[int]) -> Any:
         if self._plotter is not None and list(self._plotter.window_size) == size:
@@ -76,7 +79,8 @@ def _add(plotter: Any, drawable: Drawable) -> None:
     if isinstance(drawable, Shell):
         mesh = pyvista.PolyData.from_regular_faces(drawable.vertices, np.ascontiguousarray(drawable.faces))
         mesh.point_data.active_normals = drawable.normals
-        mesh["colours"] = (drawable.rgba()[:, :3] * 255).astype(np.uint8)
+        colours = (drawable.rgba() * 255).astype(np.uint8)
+        mesh["colours"] = colours if colours[:, 3].min() < 255 else colours[:, :3]
         actor = plotter.add_mesh(
             mesh, scalars="colours", rgb=True, ambient=0.3, diffuse=0.7, specular=0.15, specular_power=40, render=False
         )

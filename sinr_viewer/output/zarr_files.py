@@ -30,28 +30,33 @@ def write_zarr(grid: Grid, path: PathLike, scheduler: str | None = None) -> Path
     if path.exists() and not (marker.is_file() and f'"{_MARK}"' in marker.read_text(errors="replace")):
         raise InputError(f"{path}: exists, and is not an earlier export, so it is left alone. Choose another name.")
     placement, chunks = grid.lattice.placement, (CHUNK_SIDE[dim],) * dim + grid.shape[dim:]
-    layout = {
+    layout: dict[str, Any] = {
         "origin": placement.translation[::-1].tolist(),
         "spacing": placement.sides[::-1].tolist(),
         "channels": {name: [columns.start, columns.stop] for name, columns in grid.columns.items()},
     }
+    if plane := grid.field.about.plane:
+        layout["plane"] = {"xyz"[plane.across]: plane.offset}
     with replacing(path) as draft:
-        if 4 * np.prod(grid.shape, dtype=float) > (free := shutil.disk_usage(draft.parent).free):
+        if grid.dtype.itemsize * np.prod(grid.shape, dtype=float) > (free := shutil.disk_usage(draft.parent).free):
             raise InputError(f"{path}: a grid of {grid.shape} does not fit on the disk ({free / 1e9:.1f} GB are free).")
         array = zarr.create_array(
             draft,
             shape=grid.shape,
             chunks=chunks,
-            dtype="float32",
+            dtype=grid.dtype,
             fill_value=np.nan,
             attributes={_MARK: layout},
-            dimension_names=[*"zyx"[-dim:], "component"][: len(grid.shape)],
+            dimension_names=[*(plane.axes if plane else "xyz"[:dim])[::-1], "component"][: len(grid.shape)],
         )
         counts = [-(-count // side) for count, side in zip(grid.shape[:dim], chunks, strict=False)]
         spans = (tuple(slice(i * chunks[0], (i + 1) * chunks[0]) for i in index) for index in np.ndindex(*counts))
         blocks = _on_cluster(grid, spans, scheduler) if scheduler else ((span, grid.block(span)) for span in spans)
+        empty = True
         for span, values in blocks:
-            array[span] = values
+            array[span], empty = values, empty and bool(np.isnan(values).all())
+        if empty:
+            raise grid.no_values()
     return path
 
 

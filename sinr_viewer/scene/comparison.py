@@ -9,7 +9,8 @@ import numpy as np
 from sinr_viewer.data import Cloud, Dataset, Mesh, Samples, read
 from sinr_viewer.data.demos import demo_data, demo_of
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import has_surface, surface
+from sinr_viewer.extract import has_surface
+from sinr_viewer.extract.previews import preview
 from sinr_viewer.measure.accuracy import require_comparable
 from sinr_viewer.measure.truth import TrueSurface, Truth
 from sinr_viewer.model import FieldLike
@@ -18,7 +19,8 @@ from sinr_viewer.scene.panels import EACH_CHANNEL, Panel, channel_panels
 from sinr_viewer.views import ArrowView, BackgroundView, FrameView, Gauge, SliceView, SurfaceView, View
 from sinr_viewer.views.true_shapes import DataView, SurfaceErrorView, shell_of
 
-COMPARISONS = ("prediction", "truth", "error", "side by side", EACH_CHANNEL)
+PREDICTION = "prediction"
+COMPARISONS = (PREDICTION, "truth", "error", "side by side", EACH_CHANNEL)
 CONVENTIONAL = "conventional networks"
 
 
@@ -31,7 +33,7 @@ def compared(item: Item, show: str = "side by side", data: Any = None) -> Item:
         raise InputError(f"There is no comparison '{show}', only {', '.join((*COMPARISONS, CONVENTIONAL))}.")
     if show == EACH_CHANNEL and has_surface(item.field):
         raise InputError(f"{item.name} is a shape, whose channels are drawn together.")
-    if show in ("prediction", EACH_CHANNEL):
+    if show in (PREDICTION, EACH_CHANNEL):
         return dataclasses.replace(item, panels=channel_panels(item.field) if show == EACH_CHANNEL else ())
     if show == CONVENTIONAL:
         from sinr_viewer.fitting.conventional import train_conventional
@@ -74,7 +76,7 @@ def _of_values(item: Item, data: Samples) -> tuple[Panel, Panel]:
 def _of_shape(item: Item, data: Dataset) -> tuple[Panel, Panel]:
     assert isinstance(data, Mesh | Cloud)
     to_world, true = item.field.latent.to_world, TrueSurface(data)
-    view, errors = DataView(shell=to_world.inverse() @ shell_of(data)), true.distances(surface(item.field, 96).vertices)
+    view, errors = DataView(shell=to_world.inverse() @ shell_of(data)), true.distances(preview(item.field, 96).vertices)
     largest = float(f"{np.quantile(np.abs(errors), 0.98):.1e}") if len(errors) else item.gauge.radius
 
     def as_data(old: View) -> View | None:

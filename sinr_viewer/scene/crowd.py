@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sinr_viewer.extract import surface
+from sinr_viewer.extract.previews import preview
 from sinr_viewer.model import FieldLike
 from sinr_viewer.scene.actions import BOTH
 from sinr_viewer.scene.item import Item
@@ -69,6 +69,6 @@ def _at_rest(item: Item, view: View, sight: Sight) -> Shell:
         if isinstance(view, NormalView) and (arrows := view.draw(item.field, item.gauge, sight)):
             shells[key] = arrow_mesh(replace(arrows, sides=3) if resolution < 48 else arrows)
         else:
-            mesh = surface(item.field, resolution, on_batch=sight.on_batch)
+            mesh = preview(item.field, resolution, sight.on_batch)
             shells[key] = Shell(mesh.vertices, mesh.faces, mesh.normals, None)
     return shells[key]

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
-import math
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sinr_viewer.data import Dataset
 from sinr_viewer.data.demos import demo_pictures
+from sinr_viewer.data.images import read_frame
+from sinr_viewer.data.optical_flow import picture_of
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
+from sinr_viewer.extract.sampling import require_time
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.transform import frozen
@@ -25,6 +27,7 @@ from sinr_viewer.scene.groups import Group, why_no_shear
 from sinr_viewer.scene.panels import Panel, channel_panels
 from sinr_viewer.scene.part import Part
 from sinr_viewer.scene.pose import Pose
+from sinr_viewer.scene.sources import Stored
 from sinr_viewer.views import ArrowView, BackgroundView, FrameView, Gauge, GlyphView, Sight, SliceView, View, views_for
 from sinr_viewer.views.clouds import CloudView
 from sinr_viewer.views.images import FRAMES
@@ -38,7 +41,8 @@ _MOST_COLUMNS = 4
 class Item:
     """A `field` at rest, the `pose` that steers it, and its views.
 
-    `source` is a demo's name or a path, and None for a field that is in no file. `data` is what it was fitted
+    `source` is a demo's name or the file that it was `stored` in, and None if there is neither.
+    `data` is what it was fitted
     to, if that is at hand. `panels`, if any, are drawn side by side instead of the field. `action` is
     what the pose does in the picture, and `mark` is a point of the field at rest to highlight. The controls keep the
     pose in the `group`.
@@ -55,26 +59,21 @@ class Item:
     action: str = BOTH
     mark: tuple[float, ...] | None = None
     group: Group = dataclasses.field(default_factory=Group)
+    stored: Stored | None = None
 
     def __post_init__(self) -> None:
-        span = self.field.about.time_range
         self.pose.require_dim(self.field.latent.dim, "a field")
         if (reason := why_no_shear(self.field)) and not self.keeps_angles:
             raise InputError(f"{self.name}: {reason}")
         if self.action not in ACTIONS:
             raise InputError(f"The action must be one of {', '.join(ACTIONS)}, not {self.action!r}.")
         require_encoder(self.field, self.action)
-        if self.time is not None and not math.isfinite(self.time):
-            raise InputError("The time must be finite, not NaN or infinity.")
-        if self.time is not None and span:
-            slack = 1e-3 * (span[1] - span[0])
-            if not span[0] - slack <= self.time <= span[1] + slack:
-                raise InputError(f"{self.name} is fitted for times from {span[0]:g} to {span[1]:g}, not {self.time:g}.")
+        require_time(self.field, self.time)
 
     @classmethod
     def of(cls, field: FieldLike, source: str | None = None) -> Item:
         """Several channels of values are shown side by side."""
-        span, rest = field.about.time_range, Transform.identity(field.latent.dim)
+        span, rest, field = field.about.time_range, Transform.identity(field.latent.dim), _with_frames(field)
         panels = channel_panels(field) if len(field.channels) > 1 and not has_surface(field) else ()
         return cls(field, Gauge.of(field), rest, views_for(field), span and span[0], source, panels=panels)
 
@@ -99,9 +98,31 @@ class Item:
     def steered(self) -> FieldLike:
         return self.pose @ self.field
 
+    @property
+    def is_saved(self) -> bool:
+        return self.source in DEMOS or (self.stored is not None and self.stored.holds(self.field))
+
+    @property
+    def shown_field(self) -> FieldLike:
+        """The field, or the truth or the error if that is shown in its place."""
+        return (self.panels[0].field if len(self.panels) == 1 else None) or self.field
+
+    def shown_quantities(self) -> list[str]:
+        """What the views show. A shape's channels belong together."""
+        views = [
+            view for panel in self.panels or [Panel("")] for view in map(panel.swap, self.views) if view and view.shown
+        ]
+        names = [name for view in views for name in view.quantities(self.field) if name in self.shown_field.quantities]
+        return list(self.field.channels if has_surface(self.field) or not names else dict.fromkeys(names))
+
+    def chosen_quantities(self) -> list[str] | None:
+        """What the views show, if that is not what they showed at first."""
+        shown = self.shown_quantities()
+        return None if shown == replace(self, views=views_for(self.field)).shown_quantities() else shown
+
     def opening(self) -> str:
         """Python that gives the item `as_opened`."""
-        if self.source is None:
+        if not self.is_saved:
             raise InputError(f"{self.name} is in no file, so a script could not open it. Save the field first.")
         return f"sv.open_item({self.source!r})"
 
@@ -258,10 +279,23 @@ def _takes_colour(view: View) -> bool:
     return hasattr(view, "tint") and hasattr(view, "colour")
 
 
+def _with_frames(field: FieldLike) -> FieldLike:
+    """With the photographs that it names, if they are still as they were."""
+    if not isinstance(field, Field) or field.pictures:
+        return field
+    for file in field.about.frames:
+        if not file.is_unchanged:
+            warnings.warn(f"{field.about.name}: its frame {file.path} is missing or has changed.", stacklevel=3)
+            return field
+    pictures = tuple(picture_of(read_frame(file.path)) for file in field.about.frames)
+    return replace(field, pictures=pictures) if pictures else field
+
+
 def open_item(source: PathLike, device: str | None = None) -> Item:
     """A demo or a `.sinr` file. A demo gets its photographs, where they are at hand."""
     field = load(source, device=device)
-    if not field.pictures:
+    if not field.pictures and not field.about.frames:
         field = replace(field, pictures=demo_pictures(field.about.fit.get("demo", "")))
     is_demo = isinstance(source, str) and source.lower() in DEMOS
-    return Item.of(field, str(source).lower() if is_demo else str(Path(source).expanduser().resolve()))
+    stored = None if is_demo else Stored.of(field, source)
+    return replace(Item.of(field, str(stored.file.path if stored else str(source).lower())), stored=stored)

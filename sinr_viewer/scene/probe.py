@@ -25,7 +25,7 @@ def point_under(part: Part, sight: Sight, cursor: Array) -> Array | None:
         if abs(slope := sight.forward @ normal) < 1e-6:
             return None
         point = start + sight.forward * ((plane.translation - start) @ normal) / slope
-    return point if field.covers(point[None])[0] else None
+    return point if field.covers(point[None], part.time)[0] else None
 
 
 def _first_hit(field: FieldLike, start: Array, forward: Array) -> Array | None:
@@ -50,9 +50,15 @@ def reading(item: Item, sight: Sight, cursor: Array) -> str:
             digits = int(np.clip(5 + np.log10(np.abs(place).max() / item.gauge.radius + 1), 5, 14))
             lines = [f"at {listed(place, digits)} {field.about.position_unit}"]
             for name, value in field(point[None], item.time).items():
-                lines.append(f"{part.gauge.prefix}{name} {listed(value)} {field.channels[name].unit}")
+                text = listed(value, _digits(*part.gauge.ranges[name]))
+                lines.append(f"{part.gauge.prefix}{name} {text} {field.channels[name].unit}")
             return "\n".join(line.strip() for line in lines)
     return ""
+
+
+def _digits(low: float, high: float) -> int:
+    """Enough to show a small variation of a large value."""
+    return int(np.clip(4 + np.log10(max(abs(low), abs(high)) / (high - low)), 4, 14))
 
 
 def listed(numbers: Array, digits: int = 4) -> str:

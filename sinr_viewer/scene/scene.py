@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.extract import has_surface
+from sinr_viewer.files import KnownFile, PathLike
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import FieldLike
+from sinr_viewer.model import Field, FieldLike
 from sinr_viewer.scene.actions import BOTH
 from sinr_viewer.scene.crowd import CrowdView, joins_crowd
 from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.layers import Layer
 from sinr_viewer.scene.part import Part
-from sinr_viewer.views import FrameView, Sight, View
+from sinr_viewer.scene.sources import Stored
+from sinr_viewer.views import FrameView, Sight, SurfaceView, View
 
 MOST_ITEMS = 2000
 PALETTE = ("#f4e3c1", "#8ecae6", "#f4a6a0", "#a8d5a2", "#c9b1e8", "#ffcf70", "#7fd1c7", "#f2b5d9")
@@ -24,13 +29,14 @@ PALETTE = ("#f4e3c1", "#8ecae6", "#f4a6a0", "#a8d5a2", "#c9b1e8", "#ffcf70", "#7
 class Scene:
     """`items`, one of which is `selected`, and the `camera`, if one was chosen.
 
-    `stored` is the file that the scene was last in, and its items then.
+    `stored` is the file that the scene was last in, and its items then. `layers` are by the names of the parts.
     """
 
     items: Sequence[Item]
     selected: int = 0
     camera: Sight | None = None
     stored: tuple[str, Sequence[Item]] | None = None
+    layers: Mapping[str, Layer] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(
@@ -62,7 +68,7 @@ class Scene:
     @property
     def unsaved(self) -> bool:
         """Whether it holds a fit or an arrangement that is in no file. One field's pose alone does not count."""
-        if any(item.source is None and item.field.about.fit for item in self.items):
+        if any(item.field.about.fit and not item.is_saved for item in self.items):
             return True
         return self.items != self.stored[1] if self.stored else len(self.items) > 1
 
@@ -81,24 +87,50 @@ class Scene:
         ]
         return replace(self, items=items)
 
-    def with_source(self, field: FieldLike, source: str) -> Scene:
+    def with_source(self, field: Field, path: PathLike) -> Scene:
         """The scene once this field has been saved."""
-        return replace(
-            self,
-            items=[
-                replace(item, source=source) if _network(item.field) is _network(field) else item for item in self.items
-            ],
+        stored = Stored.of(field, path)
+        saved = [_network(item.field) is _network(field) for item in self.items]
+        items = (
+            replace(item, source=str(stored.file.path), stored=stored) if on else item
+            for item, on in zip(self.items, saved, strict=True)
         )
+        return replace(self, items=tuple(items))
+
+    @property
+    def inputs(self) -> list[KnownFile]:
+        """The files of data that it was made from, which nothing may write over."""
+        abouts = (source.about for item in self.items for source in (item.field, item.data) if source)
+        return list(dict.fromkeys(file for about in abouts for file in about.inputs))
+
+    def layer_of(self, part: Part) -> Layer:
+        return self.layers.get(part.name, Layer())
+
+    def visible_parts(self, sight: Sight) -> list[Part]:
+        return [part for part in self.parts(sight) if self.layer_of(part).visible]
+
+    def shown_items(self, *, meshes: bool) -> list[Item]:
+        """Those of which more than z can be seen, or if it is about `meshes`, the surface. One alone always counts."""
+        kinds = SurfaceView if meshes else View
+        shown = [
+            item
+            for item in self.items
+            if any(view.shown and isinstance(view, kinds) and not isinstance(view, FrameView) for view in item.views)
+            or (meshes and not has_surface(item.field) and any(view.shown for view in item.views))
+        ]
+        if not shown and self.items[1:]:
+            raise InputError("All of the scene's fields are hidden, so there is nothing to export.")
+        return shown or [self.item]
 
     def added(self, item: Item) -> Scene:
         """The scene with one more item, selected, in the next colour, and in a free place near the selected one.
 
         Copies share a network. An item that would be a speck or a giant beside the selected one takes its size.
         """
-        twin = next((other for other in self.items if item.source and other.source == item.source), item)
+        twin = next((other for other in self.items if _same_file(item, other)), item)
         weights, item = (
             item.field.latent.scalars,
-            replace(item, field=twin.field, gauge=twin.gauge, panels=(), mark=None),
+            replace(item, field=twin.field, gauge=twin.gauge, stored=twin.stored, panels=(), mark=None),
         )
         item = item if np.array_equal(weights, twin.field.latent.scalars) else item.blended(weights)
         Scene([self.item, item])  # It refuses a field of another dimension, which could not be placed.
@@ -178,6 +210,10 @@ def sight_of(corners: Array, pixels: tuple[int, int]) -> Sight:
 
 def _follows_selection(item: Item, view: View) -> bool:
     return joins_crowd(item, view) or (isinstance(view, FrameView) and not item.panels)
+
+
+def _same_file(item: Item, other: Item) -> bool:
+    return bool(item.source) and item.source == other.source and item.is_saved and other.is_saved
 
 
 def _network(field: FieldLike) -> object:

@@ -14,7 +14,10 @@ def script_of(scene: Scene, size: tuple[int, int], background: str) -> str:
     settings = camera_settings(scene.sight(size) if scene.camera is None else scene.camera)
     settings["pixels"] = tuple(settings["pixels"])
     lines.append(f"camera = sv.Sight({_keywords(settings)})")
-    lines.append(f"scene = sv.Scene(items, selected={scene.selected}, camera=camera)")
+    layers = ", ".join(f"{part!r}: sv.{layer!r}" for part, layer in scene.layers.items())
+    lines.append(
+        f"scene = sv.Scene(items, selected={scene.selected}, camera=camera{f', layers={{{layers}}}' * bool(layers)})"
+    )
     lines.append(f'sv.render(scene, "picture.png", size={tuple(size)!r}, background={background!r})')
     return "\n".join([*lines, ""])
 
@@ -33,8 +36,10 @@ def _expression(item: Item, name: str) -> str:
     expression = ".".join(calls)
     if item.comparison == opened.comparison:
         return expression
-    files = [str(path.resolve()) for path in item.data.files] if item.data else []
-    return f"sv.compared({expression}, {item.comparison!r}{f', {files!r}' if files else ''})"
+    if not (item.data and item.data.files):
+        return f"sv.compared({expression}, {item.comparison!r})"
+    files, options = [str(path.resolve()) for path in item.data.files], _keywords(dict(item.data.options))
+    return f"sv.compared({expression}, {item.comparison!r}, sv.read({files!r}{', ' * bool(options)}{options}))"
 
 
 def _keywords(values: dict[str, object]) -> str:

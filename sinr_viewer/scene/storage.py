@@ -1,7 +1,7 @@
 """The `.scene.json` format. docs/formats.md describes it."""
 
 import json
-import os
+import warnings
 from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
@@ -9,20 +9,23 @@ from typing import Any
 
 import numpy as np
 
+from sinr_viewer.data import Dataset, read
 from sinr_viewer.errors import InputError
-from sinr_viewer.files import PathLike, readable, replacing, writable
+from sinr_viewer.files import PathLike, readable, relative, replacing, writable
 from sinr_viewer.geometry import Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.model import DEMOS, Field
 from sinr_viewer.scene.actions import BOTH, PICTURE
+from sinr_viewer.scene.comparison import CONVENTIONAL, PREDICTION, compared
 from sinr_viewer.scene.groups import Group
 from sinr_viewer.scene.item import Item, open_item
-from sinr_viewer.scene.panels import EACH_CHANNEL, channel_panels
+from sinr_viewer.scene.layers import Layer
+from sinr_viewer.scene.panels import EACH_CHANNEL
 from sinr_viewer.scene.scene import MOST_ITEMS, Scene
 from sinr_viewer.views import Sight
 from sinr_viewer.views.images import PHOTOGRAPHS
 
-SCENE_VERSION = 2
+SCENE_VERSION = 3
 SCENE_SUFFIX = ".scene.json"
 _FORMAT = "sinr-viewer scene"
 _LARGEST_FILE = 50e6  # Bytes.
@@ -66,33 +69,36 @@ def save_scene(scene: Scene, path: PathLike) -> Scene:
     folder, stem = path.resolve().parent, path.name.removesuffix(".json").removesuffix(".scene")
     for index in range(len(scene.items)):
         item = scene.items[index]
-        if isinstance(item.field, Field) and item.source not in DEMOS and not Path(item.source or "").is_file():
+        if isinstance(item.field, Field) and not item.is_saved:
             free = next(name for n in count(1) if not (name := folder / f"{stem}-{n}.sinr").exists())
             item.field.save(free)
-            scene = scene.with_source(item.field, str(free))
+            scene = scene.with_source(item.field, free)
     stored = {
         "format": _FORMAT,
         "version": SCENE_VERSION,
         "items": [_encode(item, folder) for item in scene.items],
         "selected": scene.selected,
         "camera": scene.camera and camera_settings(scene.camera),
+        "layers": {part: asdict(layer) for part, layer in scene.layers.items()},
     }
     with replacing(path) as draft:
-        draft.write_text(json.dumps(stored, indent=1, ensure_ascii=False), encoding="utf-8")
+        draft.write_text(json.dumps(stored, indent=1, ensure_ascii=False, default=_spelt_out), encoding="utf-8")
     return replace(scene, stored=(str(path), scene.items))
 
 
+def _spelt_out(value: object) -> str:
+    raise InputError(f"A scene stores its data's types by their names, such as 'vector', and not {value!r}.")
+
+
 def camera_settings(camera: Sight) -> dict[str, Any]:
-    names = ("centre", "height", "pixels", *(() if camera.flat else ("forward", "up")))
+    names: tuple[str, ...] = ("centre", "height", "pixels", *(() if camera.flat else ("forward", "up")))
+    names += tuple(name for name in ("mirrored", "turns") if getattr(camera, name))
     return {name: np.asarray(getattr(camera, name)).tolist() for name in names}
 
 
 def _encode(item: Item, folder: Path) -> dict[str, Any]:
-    source = Path(str(item.source))
-    # On Windows there is no relative path to another drive.
-    place = Path(os.path.relpath(source, folder)) if source.drive == folder.drive else source
     return {
-        **({"demo": item.source} if item.source in DEMOS else {"file": place.as_posix()}),
+        **({"demo": item.source} if item.source in DEMOS else {"file": relative(Path(str(item.source)), folder)}),
         "pose": {"matrix": item.pose.matrix.tolist(), "translation": item.pose.translation.tolist()},
         "time": item.time,
         "scalars": item.field.latent.scalars.tolist(),
@@ -100,8 +106,25 @@ def _encode(item: Item, folder: Path) -> dict[str, Any]:
         "action": item.action,
         "mark": item.mark,
         "group": asdict(item.group),
-        "each_channel": item.comparison == EACH_CHANNEL,
+        "comparison": item.comparison,
+        "data": _encode_data(item.data, folder) if item.data and item.data.files else None,
     }
+
+
+def _encode_data(data: Dataset, folder: Path) -> dict[str, Any]:
+    return {"files": [relative(path.resolve(), folder) for path in data.files], "options": data.options}
+
+
+def _compared(item: Item, entry: dict[str, Any], folder: Path) -> Item:
+    """Data that is no longer there costs the comparison, and not the scene."""
+    show = entry.get("comparison", EACH_CHANNEL if entry.get("each_channel") else PREDICTION)
+    try:
+        data, needed = entry.get("data"), show not in (PREDICTION, EACH_CHANNEL, CONVENTIONAL)
+        files = [folder / file for file in data["files"]] if data else []
+        return compared(item, show, read(files, **data["options"]) if data and needed else None)
+    except InputError as error:
+        warnings.warn(f"{item.name} is shown without its comparison '{show}'. {error}", stacklevel=4)
+        return compared(item, PREDICTION)
 
 
 def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
@@ -120,13 +143,13 @@ def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
             item = item.with_view(name, **usable)
         item = item.blended(entry["scalars"]) if entry.get("scalars") else item
         item = item.posed(Transform(**entry["pose"])).at(entry.get("time", item.time))
-        panels = channel_panels(item.field) if entry.get("each_channel") else ()
-        item = replace(item, group=Group(**entry.get("group", {})), panels=panels)
+        item = _compared(replace(item, group=Group(**entry.get("group", {}))), entry, folder)
         action = entry.get("action", item.action)
         items.append(
             item.acting(BOTH if action == PICTURE and not item.field.pictures else action, mark=entry.get("mark"))
         )
-    scene = Scene(items, int(stored.get("selected", 0)))
+    layers = {str(part): Layer(**layer) for part, layer in stored.get("layers", {}).items()}
+    scene = Scene(items, int(stored.get("selected", 0)), layers=layers)
     return replace(scene, camera=_decode_camera(stored["camera"], scene.dim)) if stored.get("camera") else scene
 
 
@@ -134,6 +157,7 @@ def _decode_camera(stored: dict[str, Any], dim: int) -> Sight:
     width, height = map(int, stored["pixels"])
     axes = {name: frozen(stored[name], "The camera") for name in ("forward", "up") if name in stored}
     camera = Sight(frozen(stored["centre"], "The camera"), float(stored["height"]), (width, height), **axes)  # type: ignore[arg-type]
+    camera = replace(camera, mirrored=bool(stored.get("mirrored")), turns=int(stored.get("turns", 0)))
     basis = np.array([camera.forward, camera.up, camera.right])
     upright = np.allclose(basis @ basis.T, np.eye(3), atol=1e-3)
     if not (

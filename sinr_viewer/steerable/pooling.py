@@ -15,7 +15,8 @@ _BLURS = ([1 / 8, 3 / 8, 3 / 8, 1 / 8], [1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16]
 def halved(maps: Tensor) -> Tensor:
     """Blurred, and with half as many pixels. The blur is even or odd like the side, so the centre stays the centre."""
     down, across = (maps.new_tensor(_BLURS[side % 2]) for side in maps.shape[2:])
-    kernel = torch.outer(down, across).expand(maps.shape[1], 1, -1, -1)
+    # A copy for each channel, because MPS misreads a weight that is not contiguous (pytorch#192212).
+    kernel = torch.outer(down, across).repeat(maps.shape[1], 1, 1, 1)
     padding = (len(down) - 1) // 2, (len(across) - 1) // 2
     return functional.conv2d(maps, kernel, stride=2, padding=padding, groups=maps.shape[1])
 

@@ -52,7 +52,7 @@ class ArrowView(View):
         channel, spacing = self.channel, grid_spacing(gauge, sight, self.density)
         top, shown = gauge.ranges[channel][1], len(sight.centre)
         points = world_grid(field.box.bounds(), gauge.origin, sight, spacing)
-        points = points[field.covers(points)]
+        points = points[field.covers(points, sight.time)]
         vectors = sight.values(field, points, channel)
         sizes = np.linalg.norm(vectors, axis=1)
         if not sight.flat:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sinr_viewer.extract import surface
+from sinr_viewer.extract.previews import preview
 from sinr_viewer.geometry import Array
 from sinr_viewer.measure.chamfer import points_on
 from sinr_viewer.model import FieldLike
@@ -23,7 +23,7 @@ _FACES = np.array([[0, 1, 2], [1, 3, 2], [3, 4, 2], [4, 0, 2], [1, 0, 5], [3, 1,
 @lru_cache(maxsize=4)
 def cloud_of(field: FieldLike) -> Array:
     """1,024 random points of the surface."""
-    mesh = surface(field, 96)
+    mesh = preview(field, 96)
     return points_on(mesh.vertices, mesh.faces, 1024, seed=1)[0]
 
 

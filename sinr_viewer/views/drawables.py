@@ -191,5 +191,19 @@ class Labels:
 Drawable = Shell | Arrows | Lines | Raster | Volume | Labels
 
 
+def as_seen(drawable: Drawable, opacity: float) -> Drawable:
+    """As a layer of this opacity shows it."""
+    if opacity == 1 or isinstance(drawable, Labels):
+        return drawable
+    if isinstance(drawable, Volume):
+        return replace(drawable, values=drawable.values * opacity)
+    factors = np.array([1, 1, 1, opacity])
+    if isinstance(drawable, Raster):
+        return replace(drawable, pixels=(drawable.pixels * factors).astype(np.uint8))
+    if isinstance(drawable, Lines) and drawable.heads:
+        drawable = replace(drawable, heads=replace(drawable.heads, colours=drawable.heads.colours * factors))
+    return replace(drawable, colours=(drawable.rgba() if isinstance(drawable, Shell) else drawable.colours) * factors)
+
+
 def keys_of(drawables: Iterable[Drawable | None]) -> list[Key]:
     return list(dict.fromkeys(drawable.key for drawable in drawables if drawable and drawable.key))

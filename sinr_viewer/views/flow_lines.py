@@ -30,6 +30,9 @@ class _FlowView(View):
     def follows(self) -> bool:
         return True
 
+    def quantities(self, field: FieldLike) -> list[str]:
+        return [str(flow_channel(field))]
+
     def _colours(self, field: FieldLike, gauge: Gauge, sight: Sight, points: Array) -> tuple[Array, Key | None]:
         if self.colour == "plain":
             return np.tile(rgba(self.tint), (len(points), 1)), None
@@ -125,7 +128,8 @@ class ParticleView(_FlowView):
         steps = 10 if sight.draft else 20
         sight.on_batch(4 * steps * len(seeds))
         paths = pathlines(field, seeds, now - age * life, now, pace, steps, rough=sight.draft)
-        inside = field.covers(paths.reshape(-1, paths.shape[2])).reshape(paths.shape[:2]).all(axis=1)
+        times = np.linspace(now - age * life, now, steps + 1, axis=1).clip(min=first)
+        inside = field.covers(paths.reshape(-1, paths.shape[2]), times.ravel()).reshape(paths.shape[:2]).all(axis=1)
         if not inside.any():
             return None
         trails, size = paths[inside, -round(_TRAIL * steps) - 1 :], float(field.box.sides.max())

@@ -45,9 +45,9 @@ class _Ranges(dict[str, tuple[float, float]]):
         if field.quantities[name].probability:
             return 0.0, 1.0
         points = field.support.random_points(field.latent, 6000)
-        self[name] = usual_range(
-            field(points, np.linspace(*span, len(points)) if span else None, channels=[name])[name]
-        )
+        times = np.linspace(*span, len(points)) if span else None
+        values, covered = field(points, times, channels=[name])[name], field.covers(points, times)
+        self[name] = usual_range(values[covered] if covered.any() else values)
         return self[name]
 
 

@@ -56,7 +56,7 @@ def _warped_back(field: FieldLike, sight: Sight, alpha: int) -> Array:
     second, (height, width) = field.pictures[1].pixels, field.pictures[1].pixels.shape[:2]
     points = pixel_points(field.box, width, height)
     there = field.box.inverse() @ (points + sight.values(field, points, str(main_channel(field, order=1))))
-    known = field.covers(points) & (np.abs(there - 0.5).max(axis=1) <= 0.5)
+    known = field.covers(points, sight.time) & (np.abs(there - 0.5).max(axis=1) <= 0.5)
     places = (there * [width, height] - 0.5).astype(np.float32).reshape(height, width, 2)
     pixels = cv2.remap(second, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.dstack([pixels, known.reshape(height, width).astype(np.uint8) * alpha])
@@ -76,6 +76,10 @@ class BackgroundView(View):
         first = next(iter(field.channels.values())).type
         shown = "flow" in field.channels or not first.shape or first.multivector
         return cls(show=telling_quantity(field) or _backgrounds(field)[0], shown=shown)
+
+    def quantities(self, field: FieldLike) -> list[str]:
+        of_vectors = self.show in (FLOW_COLOURS, STREAKS, WARPED)
+        return [str(main_channel(field, order=1))] if of_vectors else [] if self.show in FRAMES else [self.show]
 
     def shears(self, field: FieldLike) -> bool:
         return super().shears(field) and not (self.show in field.quantities and field.quantities[self.show].metric)
@@ -107,7 +111,7 @@ class BackgroundView(View):
         channel = wheel or self.show
         width, height = raster_shape(box.sides, sight, *pixel_budget(field, channel))
         points, kind = pixel_points(box, width, height), field.quantities[channel].type
-        covered, key = field.covers(points), key_of(field, gauge, channel, FLOW if wheel else None)
+        covered, key = field.covers(points, sight.time), key_of(field, gauge, channel, FLOW if wheel else None)
         values = sight.values(field, points[covered], channel)
 
         def paint(g: Transform) -> Array:
@@ -124,7 +128,7 @@ def _streaked(field: FieldLike, gauge: Gauge, sight: Sight, box: Transform) -> R
     small = (-(-width // 2), -(-height // 2))
     coarse = sight.values(field, pixel_points(box, *small), channel).reshape(*small[::-1], 2)
     vectors, points = cv2.resize(coarse, (width, height)).reshape(-1, 2), pixel_points(box, width, height)
-    covered, key = field.covers(points), key_of(field, gauge, channel, "viridis")
+    covered, key = field.covers(points, sight.time), key_of(field, gauge, channel, "viridis")
     in_pixels = vectors @ np.linalg.inv(box.matrix).T * [width, height] * covered[:, None]
     grain = (field.box.inverse() @ points) * field.box.sides / (1.4 * box.sides[0] / width)
     grey = streaks(in_pixels.reshape(height, width, 2), grain.reshape(height, width, 2))[..., None]

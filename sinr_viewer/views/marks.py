@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import has_surface, surface
+from sinr_viewer.extract import has_surface
+from sinr_viewer.extract.previews import preview
 from sinr_viewer.geometry import Array
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import rgba
@@ -28,7 +29,7 @@ def marked_channel(field: FieldLike) -> str:
 def telling_point(field: FieldLike, gauge: Gauge, time: float | None) -> Array:
     """A point some way from the origin, on the near side, whose vector is long and can be seen."""
     shape = has_surface(field)
-    points = surface(field, 40).vertices if shape else field.support.random_points(field.latent, 3000)
+    points = preview(field, 40).vertices if shape else field.support.random_points(field.latent, 3000)
     vectors = field(points, time)[marked_channel(field)][:, :2]
     offsets, lengths = (points - gauge.origin) / gauge.radius, np.linalg.norm(vectors, axis=1)
     nearness = offsets[:, 2:].sum(axis=1)

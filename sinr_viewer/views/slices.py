@@ -65,7 +65,7 @@ class SliceView(PlaneView):
         if field.quantities[self.channel].probability:  # Off the support it is 0, which is worth seeing too.
             covered = np.abs(field.box.inverse() @ points - 0.5).max(axis=1) <= 0.5
         else:
-            covered = field.covers(points)
+            covered = field.covers(points, sight.time)
         key = key_of(field, gauge, self.channel)
         pixels = painted(sight.values(field, points[covered], self.channel), covered, (height, width), key)
         return Raster(pixels, Transform.box(low, high) if sight.flat else box, key)

@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 from sinr_viewer.extract import Surface, has_surface, surface
+from sinr_viewer.extract.previews import preview
 from sinr_viewer.extract.spreading import spread
+from sinr_viewer.extract.thin import needed_resolution
 from sinr_viewer.model import FieldLike
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.drawables import Arrows, Shell
@@ -47,12 +49,17 @@ class SurfaceView(SolidView):
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Shell | None:
         if sight.draft:
-            return self._shell(field, surface(field, min(self.resolution, _DRAFT_RESOLUTION), on_batch=sight.on_batch))
-        mesh = surface(field, self.resolution, on_batch=sight.on_batch)
+            return self._shell(
+                field, preview(field, min(self.resolution, _DRAFT_RESOLUTION), sight.on_batch, draft=True)
+            )
+        mesh = preview(field, self.resolution, sight.on_batch)
         if (finer := self._resolution_for(field, sight)) > self.resolution:
-            mesh = _with_detail(mesh, field, finer, sight, field.box.sides.max() / self.resolution)
+            if finer < needed_resolution(field):
+                mesh = preview(field, min(finer, 2 * self.resolution), sight.on_batch)
+            else:
+                mesh = _with_detail(mesh, field, finer, sight, field.box.sides.max() / self.resolution)
         sizes = (size for size in _STAND_INS if 1.3 * size <= finer)
-        lighter = (self._shell(field, surface(field, size, on_batch=sight.on_batch)) for size in sizes)
+        lighter = (self._shell(field, preview(field, size, sight.on_batch)) for size in sizes)
         whole = self._shell(field, mesh)
         return whole and replace(whole, lighter=tuple(shell for shell in lighter if shell))
 
@@ -103,7 +110,7 @@ class NormalView(SolidView):
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Arrows | None:
         # The points are spread over the field at rest, so that they are the same ones in every pose.
         g = gauge.pose_of(field)
-        mesh = surface(g.inverse() @ field, _DRAFT_RESOLUTION, on_batch=sight.on_batch)
+        mesh = preview(g.inverse() @ field, _DRAFT_RESOLUTION, sight.on_batch, draft=sight.draft)
         if not len(mesh.faces):
             return None
         picks = spread(mesh.vertices - gauge.origin, self.count)

@@ -83,7 +83,7 @@ class GlyphView(PlaneView):
             points = plane @ world_grid(
                 (plane.inverse() @ field.box).bounds(), np.zeros(3), replace(sight, centre=middle), spacing
             )
-        return points[field.covers(points)]
+        return points[field.covers(points, sight.time)]
 
     def _tensor_colours(
         self, field: FieldLike, gauge: Gauge, sight: Sight, points: Array, longest: Array

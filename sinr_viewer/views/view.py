@@ -25,6 +25,7 @@ class Sight:
 
     With a 2D `centre`, a 3D field is shown as a flat section. A `draft` is drawn at every tick of a drag, so it
     must be quick. `on_batch` hears how many points a view is about to evaluate, and may raise to cancel it.
+    A `mirrored` screen has left and right swapped. A flat one is then turned by so many quarter `turns`, to the left.
     """
 
     centre: Array
@@ -35,6 +36,8 @@ class Sight:
     time: float | None = None
     draft: bool = False
     on_batch: Callable[[int], None] = lambda count: None
+    mirrored: bool = False
+    turns: int = 0
 
     def __post_init__(self) -> None:
         for name in ("centre", "forward", "up"):
@@ -51,12 +54,17 @@ class Sight:
 
     @property
     def half(self) -> Array:
-        """Half of the width and of the height, in the world."""
-        return np.array(self.pixels) * self.pixel / 2
+        """Half of the width and of the height, in the world. Of a flat sight, they are along x and y."""
+        return np.array(self.pixels[:: -1 if self.turns % 2 else 1]) * self.pixel / 2
 
     @property
     def right(self) -> Array:
-        return np.cross(self.forward, self.up)
+        return np.cross(self.forward, self.up) * (-1 if self.mirrored else 1)
+
+    def screen(self, y_down: bool) -> Array:
+        """The matrix that takes a step in a flat world to one on the screen, to the right and up."""
+        flips = np.diag([-1.0 if self.mirrored else 1, -1 if y_down else 1])
+        return np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), self.turns % 4) @ flips
 
     def on_screen(self, points: Array) -> Array:
         """(N, 2): how far to the right of the centre 3D points appear, and how far above it."""
@@ -67,7 +75,11 @@ class Sight:
 
     def same_camera(self, other: Sight) -> bool:
         mine, theirs = (np.r_[s.centre / self.height, s.height / self.height, s.forward, s.up] for s in (self, other))
-        return self.pixels == other.pixels and len(mine) == len(theirs) and np.allclose(mine, theirs, 0, 1e-5)
+        return (
+            (self.pixels, self.turns) == (other.pixels, other.turns)
+            and len(mine) == len(theirs)
+            and np.allclose(mine, theirs, 0, 1e-5)
+        )
 
     def fitted(self, pixels: tuple[int, int]) -> Sight:
         """The same camera on a screen of another size, which shows all that this one does."""
@@ -160,6 +172,10 @@ class View(ABC):
         """Whether its settings can be used for another field."""
         choices = ((entry.name, entry.metadata.get("among")) for entry in dataclasses.fields(self))
         return all(getattr(self, name) in among(field) for name, among in choices if among)
+
+    def quantities(self, field: FieldLike) -> list[str]:
+        """The channels or derived quantities that it shows."""
+        return [channel] if (channel := getattr(self, "channel", None)) else []
 
     def resembles(self, other: View) -> bool:
         """Whether a drawing of the other view may stay on screen while this one is being drawn."""

@@ -27,17 +27,20 @@ class VolumeView(View):
     def follows(self) -> bool:
         return True
 
+    def quantities(self, field: FieldLike) -> list[str]:
+        return [main_channel(field) or next(iter(field.channels))]
+
     def sees(self, sight: Sight) -> bool:
         return not sight.flat
 
     def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Volume:
         from scipy.ndimage import gaussian_filter
 
-        channel = main_channel(field) or next(iter(field.channels))
+        (channel,) = self.quantities(field)
         sides = field.support.box.sides
         voxels = Lattice.centres(field.box, tuple(np.ceil(sides / sides.max() * _VOXELS - 1e-6).astype(int).tolist()))
         centres = voxels.points()
-        covered = field.covers(centres)
+        covered = field.covers(centres, sight.time)
         # A surface's band is thinner than a voxel, so each voxel is the mean of several points.
         each = 4 if field.channels[channel].probability and not sight.draft else 1
         offsets = (np.indices((each,) * 3).reshape(3, -1).T + 0.5) / each - 0.5

@@ -54,7 +54,7 @@ def test_one_layer_of_cells_is_2d():
     grid = pv.ImageData(dimensions=(6, 2, 4)).cast_to_unstructured_grid()
     grid.cell_data["U"] = np.tile([1.0, 2, 3], (15, 1))
     samples = read(grid)
-    assert (samples.values[0].tolist(), samples.box.sides.tolist(), samples.mask.all()) == (
+    assert (samples.values[0].tolist(), samples.box.sides.tolist(), samples.mask.cells.all()) == (
         [1, 3],
         [5, 3],
         True,
@@ -106,4 +106,4 @@ def test_real_grids(data):
     assert np.linalg.norm(carotid.values, axis=1).max() == pytest.approx(22.7, abs=0.05)
     curved = read(data / "vector_fields/StructuredGrid.vts")
     assert covers(curved, curved.points).all()
-    assert 0.3 < curved.mask.mean() < 0.6
+    assert 0.3 < curved.mask.cells.mean() < 0.6

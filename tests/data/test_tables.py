@@ -144,7 +144,7 @@ def test_points_keep_their_order_and_repeats(saved):
 def test_real_piv(data):
     davis = read(data / "piv/davis/B00001.txt")
     assert (len(davis.points), davis.units()["velocity"]) == (4096 - 2530, "m/s")
-    assert davis.mask.mean() < 0.6
+    assert davis.mask.cells.mean() < 0.6
     series = read(list((data / "piv/tsi_insight_soapfilm").iterdir()))
     assert (series.left_out["marked bad in the file"], series.about.time_range) == (1891, (0, 4))
     assert len(read(data / "piv/openpiv/PIVchallengeCaseAvelField.txt").points) >= 79 * 63 - 10
