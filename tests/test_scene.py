@@ -48,7 +48,7 @@ def test_copies_share_one_network_and_one_extraction_and_do_not_overlap(monkeypa
     sight = scene.home((800, 600))
     (others,) = [part.draw(sight) for part in scene.parts(sight) if part.name == "others"]
     assert len({id(item.field.network) for item in scene.items}) == len(calls) == 1
-    assert len(others.faces) == 100 * len(sv.surface(*calls[0]).faces)
+    assert len(others.faces) == 100 * len(sv.surface(*calls[0][:2]).faces)
     centres = np.array([item.steered.latent.origin for item in scene.items])
     assert np.sort(np.linalg.norm(centres[:, None] - centres, axis=2))[:, 1].min() > 0.16
 
