@@ -15,9 +15,9 @@ from scipy.interpolate import griddata
 from table import Table
 
 import sinr_viewer as sv
-from sinr_viewer.data.demos import demo_data
-from sinr_viewer.data.flow_files import read_flo
-from sinr_viewer.measure.chamfer import distances_to, points_on
+from sinr_viewer.analysis.chamfer import distances_to, points_on
+from sinr_viewer.data.readers.images.flow import read_flo
+from sinr_viewer.demos.data import demo_data
 
 DATA = Path(os.environ.get("SINR_DATA", "."))
 SIZES = ("model, MB", "data, MB")

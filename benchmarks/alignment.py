@@ -126,7 +126,7 @@ def family(table, _):
     for name in field.members:
         table.row(
             f"a family of three, in 60 s: the Chamfer distance of `{name}`",
-            f"{field.about.fit['final'][f'{name}, surface']['chamfer']:.1e}",
+            f"{field.about.fit.final[f'{name}, surface']['chamfer']:.1e}",
         )
     areas = [sv.surface(field.blend(weights), 128).area for weights in np.eye(3)]
     for a, b in ((0, 1), (0, 2), (1, 2)):

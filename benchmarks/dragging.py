@@ -45,12 +45,12 @@ def crowd(table, window):
     scene = sv.Scene([sv.open_item("bunny")])
     for _ in range(99):
         scene = scene.added(scene.item)
-    window.stage.show(scene)
+    window.controller.show(scene)
     window.settle()
     networks = len({id(item.field.network) for item in scene.items})
     work = f"a drag's frame: one of 100 bunnies, with {networks} network in memory"
     compare(table, work, "only the camera moving", *window.drag_and_camera(rounds=4, each=5), "≤ 1.25 ×")
-    window.stage.update(sv.Scene(scene.items[:1]))
+    window.controller.update(sv.Scene(scene.items[:1]))
 
 
 def peer(table, window):

@@ -17,7 +17,7 @@ def use(window, demos, changes, ticks):
         handle = window.control("rotate_z").handle
         for tick in range(ticks):
             nudge(handle)
-            window.stage.tick()
+            window.controller.tick()
             if tick % 10 == 0:
                 QApplication.processEvents()
         window.settle()

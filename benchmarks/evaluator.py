@@ -11,9 +11,9 @@ from timing import side_by_side
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import sinr_viewer as sv
-from sinr_viewer.model import Field, Network
-from sinr_viewer.model.bodies import PaperBody
-from sinr_viewer.model.devices import describe_device
+from sinr_viewer.fields import Field, Network
+from sinr_viewer.fields.devices import describe_device
+from sinr_viewer.fields.networks.bodies import PaperBody
 
 COLUMNS = ("work", "against", "ours", "theirs", "ratio", "target")
 
@@ -61,7 +61,7 @@ def flops(table, bunny):
 
 
 def channels(table, bunny):
-    points = on_device(bunny.support.random_points(bunny.latent, 1_000_000), bunny.device)
+    points = on_device(bunny.random_points(1_000_000), bunny.device)
     works = (
         finished(lambda names=names: bunny(points, channels=names), bunny.device) for names in (["distance"], None)
     )

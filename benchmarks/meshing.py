@@ -12,7 +12,8 @@ from table import Table
 from timing import side_by_side, timed
 
 import sinr_viewer as sv
-from sinr_viewer.extract import Lattice, Surface
+from sinr_viewer.extract import Lattice
+from sinr_viewer.geometry import TriangleMesh
 from sinr_viewer.scene import Item, Scene
 
 
@@ -38,7 +39,7 @@ def dense_surface(field, resolution):
     index, faces = contoured(dense_values(field, lattice, "distance"), 0)
     vertices = lattice.placement @ index
     values = field(vertices, channels=["occupancy", "normal"])
-    return Surface(vertices, faces[values["occupancy"][faces].sum(axis=1) > 1.5], values["normal"])
+    return TriangleMesh(vertices, faces[values["occupancy"][faces].sum(axis=1) > 1.5], values["normal"])
 
 
 def settled(table, bunny):
@@ -67,7 +68,7 @@ def sparse(table, bunny):
 
 
 def lookups(table, bunny):
-    lattice, points = Lattice.centres(bunny.box, (256,) * 3), bunny.support.random_points(bunny.latent, 1_000_000)
+    lattice, points = Lattice.centres(bunny.box, (256,) * 3), bunny.random_points(1_000_000)
     baked = np.random.default_rng(0).random((5, *lattice.shape), dtype=np.float32)  # Its speed is that of any values.
     index = np.ascontiguousarray((lattice.placement.inverse() @ points).T)
     places = torch.from_numpy(index[::-1].T / 127.5 - 1).float()

@@ -9,7 +9,7 @@ import skimage.data
 from table import Table
 
 import sinr_viewer as sv
-from sinr_viewer.data.optical_flow import frame_of
+from sinr_viewer.data.readers.images.frames import frame_of
 from sinr_viewer.steerable.resampling import squared_radii
 
 sys.path.append(str(Path(__file__).parent.parent))

@@ -8,7 +8,7 @@ from table import Table
 from window import Window
 
 import sinr_viewer as sv
-from sinr_viewer.model.devices import choose_device, describe_device
+from sinr_viewer.fields.devices import choose_device, describe_device
 
 if __name__ == "__main__":
     print(describe_device(choose_device()))

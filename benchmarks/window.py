@@ -21,7 +21,7 @@ class Window:
             self.viewer = view(wait=False)
         self.viewer.window.resize(*FULL_HD)
         self.dock = self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
-        self.stage = self.dock.stage
+        self.controller = self.dock.controller
         self.frames = 0
         self.dock.window().findChild(QOpenGLWidget).frameSwapped.connect(self._count)
 
@@ -45,7 +45,7 @@ class Window:
 
     def settle(self):
         self.idle(100)
-        while self.stage.busy:
+        while self.controller.busy:
             self.idle(20)
         self.idle(200)
 
@@ -53,8 +53,8 @@ class Window:
         """Seconds from a change until a frame that shows it is on the screen, and nothing is left to do."""
         start = time.perf_counter()
         change()
-        if self.stage.pending:
-            self.stage.tick()
+        if self.controller.pending:
+            self.controller.tick()
         before = self.frames
         while self.frames == before:
             QApplication.processEvents()

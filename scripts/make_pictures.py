@@ -53,11 +53,11 @@ def window() -> None:
     viewer = sv.view("bunny", wait=False)
     viewer.window.resize(1400, 860)
     dock = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
-    main, stage, frames = dock.window(), dock.stage, []
+    main, controller, frames = dock.window(), dock.controller, []
 
     def settle() -> None:
         QTest.qWait(300)
-        while stage.busy:
+        while controller.busy:
             QTest.qWait(50)
 
     def grab() -> Image.Image:

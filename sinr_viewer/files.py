@@ -10,11 +10,16 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import chain, count
 from pathlib import Path
+from typing import TypeGuard
 
 from sinr_viewer.errors import InputError
 
 PathLike = str | os.PathLike[str]
 _END = 1 << 16  # Bytes.
+
+
+def is_path(given: object) -> TypeGuard[PathLike]:
+    return isinstance(given, str | os.PathLike)
 
 
 def suffix_of(path: PathLike) -> str:

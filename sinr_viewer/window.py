@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from sinr_viewer.files import is_path
+
 if TYPE_CHECKING:
+    from sinr_viewer.data import Dataset
+    from sinr_viewer.fields import FieldLike
     from sinr_viewer.files import PathLike
-    from sinr_viewer.model import FieldLike
-    from sinr_viewer.scene import Item, Scene
+    from sinr_viewer.scene import Scene, SceneItem
 
 
-def view(*shown: Scene | Item | FieldLike | PathLike, wait: bool = True) -> Any:
-    """Show the first in napari, with the others in the chooser. By default it is the bunny.
+def view(
+    *shown: Scene | SceneItem | FieldLike | Dataset | PathLike, wait: bool = True, device: str | None = None
+) -> Any:
+    """Show the first in napari, with the others in the chooser. By default it is the bunny. Data is fitted meanwhile.
 
     It returns napari's viewer: once the window is closed, or at once in IPython or if it is not to `wait`.
     """
     from napari_sinr.launch import open_window
-    from sinr_viewer.scene import Scene, open_scene
+    from sinr_viewer.scene import Scene, open_scenes
 
-    sources = shown or ["bunny"]
-    viewer = open_window([open_scene(one) if isinstance(one, str | os.PathLike) else Scene.of(one) for one in sources])
+    scenes = []
+    for are_paths, run_of in groupby(shown or ["bunny"], is_path):
+        sources: list[Any] = list(run_of)
+        scenes += open_scenes(sources, device) if are_paths else list(map(Scene.of, sources))
+    viewer = open_window(scenes, device)
     if wait:
         run()
     return viewer

@@ -15,13 +15,12 @@ import torch
 
 import sinr_viewer as sv
 from sinr_viewer import steerable as st
-from sinr_viewer.data.optical_flow import flow_from
 from sinr_viewer.extract.grids import Grid
-from sinr_viewer.fitting.encoders import with_encoder
-from sinr_viewer.fitting.picture_encoders import with_picture_encoder
-from sinr_viewer.model import About, devices
+from sinr_viewer.fields import devices
+from sinr_viewer.fitting.cloud_encoder import with_encoder
+from sinr_viewer.fitting.picture_encoder import with_picture_encoder
 from tests import strict_device
-from tests.fields import Swirl, helix_mesh, points_in_support
+from tests.fields import Swirl, flow_with_frames, helix_mesh, points_in_support
 
 LIKE = os.environ["SIMULATED_DEVICE"]
 GPU = strict_device.install(LIKE)
@@ -122,7 +121,7 @@ def test_encoders_are_trained_and_used(in_turn):
     found = bunny.encode(sv.surface(bunny, 32).vertices + 1)
     np.testing.assert_allclose(found.latent.origin, bunny.latent.origin + 1, atol=0.01)
     frame = np.random.default_rng(0).integers(255, size=(48, 48, 3), dtype=np.uint8)
-    flow = sv.fit(flow_from(SWIRL.reshape(48, 48, 2), [frame], About("flow")), steps=2)
+    flow = sv.fit(flow_with_frames(SWIRL.reshape(48, 48, 2), [frame], "flow"), steps=2)
     assert with_picture_encoder(flow, steps=2).encoder is not None
 
 

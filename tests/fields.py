@@ -8,14 +8,15 @@ import torch
 import trimesh
 
 import sinr_viewer as sv
-from sinr_viewer.data.optical_flow import flow_from
-from sinr_viewer.model import About
+from sinr_viewer.data.assembling import finished
+from sinr_viewer.data.contents import Options
+from sinr_viewer.data.readers.images.frames import flow_contents
 
 demo = cache(sv.load)
 
 
 def points_in_support(field, count):
-    return field.support.random_points(field.latent, count)
+    return field.random_points(count)
 
 
 def helix_mesh():
@@ -37,10 +38,7 @@ def handedness(points):
 
 @cache
 def helix():
-    from sinr_viewer.data.meshes import mesh_from
-
-    mesh = helix_mesh()
-    return sv.fit(mesh_from(mesh.vertices, mesh.faces, About("helix")), steps=120)
+    return sv.fit(helix_mesh(), name="helix", steps=120)
 
 
 @cache
@@ -48,7 +46,11 @@ def patch():
     """Optical flow that is known only in the top right of its 120 × 80 frame, where it points to the right."""
     flow = np.full((80, 120, 2), np.nan)
     flow[5:30, 80:115] = [3, 0]
-    return sv.fit(flow_from(flow, [], About("patch")), steps=5)
+    return sv.fit(flow, name="patch", steps=5)
+
+
+def flow_with_frames(flow, frames, name):
+    return finished(flow_contents(flow, name, frames), Options())
 
 
 @dataclasses.dataclass(frozen=True)

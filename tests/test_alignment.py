@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 import sinr_viewer as sv
 from sinr_viewer.data import read_points
-from sinr_viewer.fitting.encoders import with_encoder
-from sinr_viewer.measure.chamfer import points_on
+from sinr_viewer.domains.surface import points_on
+from sinr_viewer.fitting.cloud_encoder import with_encoder
 from tests.fields import demo, helix
 from tests.strategies import similarities
 
@@ -22,7 +22,7 @@ POSE = sv.Transform(Rotation.from_rotvec([1, -2, 0.5]).as_matrix(), [1e5, -3, 7]
 @cache
 def cloud(field, count, seed=0):
     mesh = sv.surface(field, 96)
-    points, faces = points_on(mesh.vertices, mesh.faces, count, seed)
+    points, faces = points_on(mesh, count, seed)
     return points, mesh.normals[mesh.faces[faces, 0]]
 
 
@@ -143,7 +143,7 @@ def test_an_encoder_is_trained_and_stored_and_a_symmetric_shape_is_reported(tmp_
     np.testing.assert_allclose(
         sv.load(tmp_path / "a.sinr").encode(points).latent.frame, trained.encode(points).latent.frame
     )
-    assert trained.about.fit["encoder"]["symmetric"] == ["die", "pawn"]
+    assert trained.about.fit.encoder.symmetric == ["die", "pawn"]
     with pytest.raises(sv.InputError, match="symmetric"):
         with_encoder(helix(), steps=50).encode(cloud(helix(), 1024)[0])
 

@@ -6,7 +6,7 @@ import zarr
 from distributed import LocalCluster
 
 import sinr_viewer as sv
-from sinr_viewer.data.demos import paper_flow
+from sinr_viewer.demos.data import paper_flow
 from tests.fields import demo
 
 

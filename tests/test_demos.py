@@ -8,8 +8,8 @@ from scipy import ndimage
 from skimage.data import stereo_motorcycle
 
 import sinr_viewer as sv
-from sinr_viewer.data.optical_flow import frame_of
-from sinr_viewer.model.storage import locate
+from sinr_viewer.data.readers.images.frames import frame_of
+from sinr_viewer.demos import locate
 from tests.fields import demo
 from tests.strategies import similarities
 

@@ -107,7 +107,7 @@ def test_built_in_laws_hold_to_float32_precision(dim, recipe, endpoint, incompre
     field = sv.load(tmp_path / "a.sinr")
     inside = points_in_support(field, 300)
     values = field(inside)["velocity"]
-    assert list(field.about.fit["periods"].values()) == pytest.approx(2 * np.pi * stretch)
+    assert list(field.about.fit.periods.values()) == pytest.approx(2 * np.pi * stretch)
     assert abs(values - waves(inside / stretch) * stretch).mean() < 0.08
     for shift in np.diag(2 * np.pi * stretch):
         assert abs(field(inside + shift)["velocity"] - values).max() < 1e-5 * abs(values).max()

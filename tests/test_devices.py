@@ -19,8 +19,8 @@ import torch
 import sinr_viewer as sv
 from sinr_viewer.cli import main
 from sinr_viewer.data.guards import decoding
+from sinr_viewer.fields import devices
 from sinr_viewer.fitting.adam import Adam
-from sinr_viewer.model import devices
 from tests.fields import demo, patch, points_in_support
 
 ROOT = Path(__file__).parent.parent
@@ -109,4 +109,6 @@ def test_the_declared_libraries_are_those_that_are_imported():
             }
     owners = packages_distributions()
     outside = imported - sys.stdlib_module_names - {"sinr_viewer", "napari_sinr"}
-    assert {owners[name][0].lower() for name in outside} == declared
+    assert {owners[name][0].lower().replace("_", "-") for name in outside} == declared - {
+        "netcdf4"
+    }  # xarray's back end.

@@ -7,8 +7,8 @@ import pyvista
 import trimesh
 
 import sinr_viewer as sv
-from sinr_viewer.data.demos import paper_flow
-from sinr_viewer.measure.chamfer import distances_to
+from sinr_viewer.analysis.chamfer import distances_to
+from sinr_viewer.demos.data import paper_flow
 from tests.fields import demo, handedness, helix, patch
 from tests.test_fitting import LATTICE
 

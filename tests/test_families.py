@@ -44,7 +44,7 @@ def test_flows_blend_and_steer():
     np.testing.assert_allclose(family.member("source")([[55, 50]])["velocity"], [[5, 0]], atol=0.2)
     np.testing.assert_allclose(family.blend([1, 3])([[0.4, 0]])["velocity"], [[0.3, 0.1]], atol=0.02)
     assert sv.check(family.blend([1, 3]))["equivariance"]["velocity"] < 1e-5
-    assert set(family.about.fit["withheld"]) == {"swirl, velocity", "source, velocity"}
+    assert set(family.about.fit.withheld) == {"swirl, velocity", "source, velocity"}
 
 
 def test_a_blend_is_kept_in_a_file_a_scene_and_a_script(tmp_path):

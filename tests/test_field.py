@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sinr_viewer as sv
-from sinr_viewer.model.devices import available_devices
+from sinr_viewer.fields.devices import available_devices
 from tests.fields import Unsteered, demo, points_in_support
 from tests.strategies import similarities, transforms
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageSequence
 
 import sinr_viewer as sv
-from sinr_viewer.model import Channel
-from sinr_viewer.output import solid
+from sinr_viewer.fields import Channel
+from sinr_viewer.output.renderers import solid
 from sinr_viewer.scene.motions import between
 from tests.fields import demo, helix
 from tests.strategies import transforms
@@ -149,7 +149,7 @@ def test_a_bad_film_gets_one_message_and_no_file(arguments, cause, tmp_path, com
 
 def test_the_paper_is_remade_without_dimetrodons_originals_as_far_as_it_can_be(tmp_path, command, monkeypatch):
     monkeypatch.delenv("SINR_DATA", raising=False)
-    monkeypatch.setattr("sinr_viewer.data.originals._cache", lambda: tmp_path)
+    monkeypatch.setattr("sinr_viewer.demos.originals._cache", lambda: tmp_path)
     status, printed, _ = command("paper", "-o", tmp_path / "paper")
     assert (status, printed.count("needs Dimetrodon's originals")) == (0, 3)
     pictures = sorted((tmp_path / "paper").glob("*.png"))

@@ -47,7 +47,7 @@ def test_values_fit_as_well_in_any_unit_and_anywhere(scale, shift):
 def test_a_shape_fits_as_well_in_any_unit_and_anywhere(scale, shift):
     mesh = helix_mesh()
     field = sv.fit(mesh.vertices * scale + shift, faces=mesh.faces, steps=120)
-    moved, usual = (fitted.about.fit["final"]["surface"] for fitted in (field, helix()))
+    moved, usual = (fitted.about.fit.final["surface"] for fitted in (field, helix()))
     assert moved["chamfer"] == pytest.approx(usual["chamfer"], rel=0.3)
     assert moved["chamfer"] < 6e-4
     assert moved["area_ratio"] == pytest.approx(1, abs=0.05)
@@ -58,14 +58,14 @@ def test_a_bare_cloud_becomes_one_wall():
     mesh = sv.surface(field, 64)
     assert abs(np.linalg.norm(mesh.vertices / [1, 0.7, 0.5], axis=1) - 1).mean() < 0.003
     assert field([[0, 0, 0.48], [0, 0, 0.52]])["distance"] == pytest.approx([-0.02, 0.02], abs=0.005)
-    assert field.about.fit["withheld"]["surface"]["count"] == 2562 // 20
+    assert field.about.fit.withheld["surface"]["count"] == 2562 // 20
 
 
 def test_the_withheld_error_is_of_data_that_the_fit_has_not_seen():
     """Noise can be learnt by heart, but cannot be predicted."""
     record = sv.fit(LATTICE, np.random.default_rng(0).normal(size=len(LATTICE)), steps=400).about.fit
-    assert record["withheld"]["value"]["relative_rms"] > 0.8
-    assert record["final"]["value"]["relative_rms"] < 0.2
+    assert record.withheld["value"]["relative_rms"] > 0.8
+    assert record.final["value"]["relative_rms"] < 0.2
 
 
 def test_a_few_wild_vectors_do_not_spoil_a_measured_flow(tmp_path):
@@ -79,8 +79,8 @@ def test_a_series_has_a_time(tmp_path):
     for number in (1, 2, 10):
         np.savetxt(tmp_path / f"run{number}.txt", np.c_[LATTICE, vortex(LATTICE) * number])
     field = sv.fit(sorted(tmp_path.iterdir()), steps=300, time_step=0.5)
-    assert field.about.time_range == (0, 1)
-    speeds = [field([[1, 0]], time=time)["velocity"][0, 1] * np.e for time in (0, 0.5, 1)]
+    assert field.about.time_range == (0, 4.5)
+    speeds = [field([[1, 0]], time=time)["velocity"][0, 1] * np.e for time in (0, 0.5, 4.5)]
     assert speeds == pytest.approx([1, 2, 10], abs=0.3)
 
 
@@ -88,18 +88,18 @@ def test_a_smooth_function_gets_sines_and_a_rough_one_gets_grids():
     smooth = sv.fit(vortex, bounds=[[-2, -2], [2, 2]], steps=1)
     assert abs(smooth(LATTICE)["velocity"] - vortex(LATTICE)).max() < 1e-4
     rough = sv.fit(lambda x: np.sign(x[:, 0] * x[:, 1]), bounds=[[-2, -2], [2, 2]], steps=100)
-    assert (smooth.about.fit["recipe"], rough.about.fit["recipe"]) == ("sines", "grids")
+    assert (smooth.about.fit.recipe, rough.about.fit.recipe) == ("sines", "grids")
 
 
 def test_the_papers_recipe_is_a_plain_mlp_that_is_as_steerable(tmp_path):
     shape = sv.fit(trimesh.creation.icosphere(2), recipe="paper", steps=150)
     flow = sv.fit(
-        replace(sv.read(LATTICE, vortex(LATTICE)), frame=np.array([[0, 0.5], [1, 0]])), recipe="paper", steps=300
+        replace(sv.read(LATTICE, vortex(LATTICE)), axes=np.array([[0, 0.5], [1, 0]])), recipe="paper", steps=300
     )
     assert list(shape.channels) == ["occupancy", "normal"]
     assert shape([[0.99, 0, 0], [0.1, 0, 0]])["occupancy"].round().tolist() == [1, 0]
     assert shape([[0, -1, 0]])["normal"][0] @ [0, -1, 0] > 0.98
-    assert flow.about.fit["final"]["velocity"]["relative_rms"] < 0.05
+    assert flow.about.fit.final["velocity"]["relative_rms"] < 0.05
     for field in (shape, flow):
         field.save(tmp_path / "paper.sinr")
         g = sv.Transform(-30 * np.eye(field.dim)[::-1], np.ones(field.dim))
@@ -116,14 +116,14 @@ def test_stopping_keeps_the_best_so_far(monkeypatch):
             stop.set()
 
     record = sv.fit(LATTICE, vortex(LATTICE), steps=100_000, watch=watch, stop=stop).about.fit
-    assert record["stopped"]
-    assert record["withheld"]["velocity"]["mean"] == pytest.approx(min(reports), rel=0.05)
+    assert record.stopped
+    assert record.withheld["velocity"]["mean"] == pytest.approx(min(reports), rel=0.05)
 
 
 def test_a_time_budget_ends_a_fit(monkeypatch):
     """By a clock of the test's own, on which each step takes a second."""
     monkeypatch.setattr(Run, "elapsed", property(lambda run: float(run.steps_done)))
-    assert 36 <= sv.fit(LATTICE, vortex(LATTICE), seconds=40).about.fit["steps"] <= 40
+    assert 36 <= sv.fit(LATTICE, vortex(LATTICE), seconds=40).about.fit.steps <= 40
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
@@ -138,7 +138,7 @@ def test_ctrl_c_saves_what_there_is(tmp_path):
         child.send_signal(signal.SIGINT)
         assert b"Traceback" not in child.communicate(timeout=120)[1]
     assert child.returncode == 130
-    assert sv.load(tmp_path / "piv.sinr").about.fit["stopped"]
+    assert sv.load(tmp_path / "piv.sinr").about.fit.stopped
 
 
 @pytest.mark.parametrize(
@@ -153,6 +153,6 @@ def test_a_bad_option_is_named(options, cause):
 def test_smooth_values_get_sines_unless_they_hide_a_small_feature():
     points = np.random.default_rng(0).uniform(-1, 1, (4000, 2))
     values = np.sin(points).sum(axis=1)
-    assert sv.fit(points, values, steps=2).about.fit["recipe"] == "sines"
+    assert sv.fit(points, values, steps=2).about.fit.recipe == "sines"
     values[7] += 0.5
-    assert sv.fit(points, values, steps=2).about.fit["recipe"] == "grids"
+    assert sv.fit(points, values, steps=2).about.fit.recipe == "grids"

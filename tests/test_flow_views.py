@@ -5,8 +5,8 @@ import pytest
 
 import sinr_viewer as sv
 from sinr_viewer.extract.streamlines import pathlines
-from sinr_viewer.model import About, Channel
-from sinr_viewer.views.flow_lines import _pace_and_life
+from sinr_viewer.fields import About, Channel
+from sinr_viewer.views.kinds.flow_lines import _pace_and_life
 from tests.fields import demo
 
 
@@ -49,7 +49,7 @@ def test_lines_follow_z_and_run_along_the_flow(rotation, view):
 def test_particles_follow_a_flow_that_changes():
     from scipy.integrate import solve_ivp
 
-    from sinr_viewer.data.demos import paper_flow
+    from sinr_viewer.demos.data import paper_flow
 
     true = solve_ivp(lambda t, x: paper_flow(x[None], t)[0], (0.5, 2), [0.2, -0.4], rtol=1e-9).y[:, -1]
     path = pathlines(demo("flow"), np.array([[0.2, -0.4]]), np.array([0.5]), 2, 1.0, 20)
@@ -61,11 +61,11 @@ def test_particles_mind_the_units():
     from types import SimpleNamespace
 
     about = About(time_range=(0, 1), position_unit="mm", time_unit="s")
-    channels, gauge = {"velocity": Channel(sv.FieldType.vector(2), "m/s")}, sv.open_item("flow").gauge
+    channels, display = {"velocity": Channel(sv.FieldType.vector(2), "m/s")}, sv.open_item("flow").display
     field = SimpleNamespace(about=about, channels=channels, latent=demo("flow").latent)
-    assert _pace_and_life(field, gauge)[0] == 1000
+    assert _pace_and_life(field, display)[0] == 1000
     field.about = dataclasses.replace(about, time_unit="")
-    assert _pace_and_life(field, gauge)[1] == 0.5
+    assert _pace_and_life(field, display)[1] == 0.5
 
 
 @pytest.mark.parametrize("angle", [0, 90])

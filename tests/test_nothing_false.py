@@ -10,9 +10,9 @@ import zarr
 from PIL import Image
 
 import sinr_viewer as sv
-from sinr_viewer.measure.chamfer import distances_to
-from sinr_viewer.model import Field, Mask, Network, Support
-from sinr_viewer.model.bodies import BODIES
+from sinr_viewer.analysis.chamfer import distances_to
+from sinr_viewer.fields import Field, Mask, Network, Support
+from sinr_viewer.fields.networks.bodies import BODIES
 from tests.fields import demo
 
 

@@ -47,7 +47,7 @@ def test_a_stopped_fit_is_kept_beside_a_good_one_and_the_status_says_so(command,
     for name in ("good.stopped.sinr", "good.stopped-2.sinr"):
         status, said, _ = command("fit", table, "-o", good, "--recipe", "grids", "--seed", 1)
         assert (status, name in said, good.read_bytes()) == (128 + number, True, first)
-        assert sv.load(table.with_name(name)).about.fit["stopped"]
+        assert sv.load(table.with_name(name)).about.fit.stopped
 
 
 @pytest.mark.parametrize("change", ["none", "edited", "renamed", "moved"])

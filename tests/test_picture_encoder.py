@@ -11,13 +11,11 @@ import torch
 from PIL import Image
 
 import sinr_viewer as sv
-from sinr_viewer.data.images import read_frame
-from sinr_viewer.data.optical_flow import flow_from
-from sinr_viewer.fitting import recipes
-from sinr_viewer.fitting.picture_encoders import with_picture_encoder
-from sinr_viewer.measure import describe_fit
-from sinr_viewer.model import About
-from tests.fields import demo, patch, points_in_support
+from sinr_viewer.analysis import describe_fit
+from sinr_viewer.data.readers.images.photographs import read_frame
+from sinr_viewer.fitting import schedule
+from sinr_viewer.fitting.picture_encoder import with_picture_encoder
+from tests.fields import demo, flow_with_frames, patch, points_in_support
 from tests.pictures import degrees_between, spoilt, turned
 
 
@@ -113,7 +111,7 @@ def test_bad_input_names_its_cause(make, cause):
 
 
 def test_the_commands_train_store_and_use_an_encoder(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(recipes, "with_picture_encoder", partial(with_picture_encoder, steps=200))
+    monkeypatch.setattr(schedule, "with_picture_encoder", partial(with_picture_encoder, steps=200))
     monkeypatch.chdir(tmp_path)
     first = skimage.data.coffee()[::4, ::4]
     picture, g = turned(first, 200, True, (120, 131))
@@ -132,7 +130,7 @@ def test_the_commands_train_store_and_use_an_encoder(command, tmp_path, monkeypa
 
 def test_a_symmetric_frame_is_reported_and_never_guessed():
     first = np.hstack([frame()[:128:2, 300:364:2], frame()[:128:2, 300:364:2][:, ::-1]])
-    field = sv.fit(flow_from(np.ones((64, 64, 2)), [first], About("twins")), steps=2)
+    field = sv.fit(flow_with_frames(np.ones((64, 64, 2)), [first], "twins"), steps=2)
     field = with_picture_encoder(field, steps=100)
     assert "too symmetric" in describe_fit(field.about.fit)
     with pytest.raises(sv.NoMatch):
@@ -144,7 +142,7 @@ def test_the_sliders_turn_the_picture_and_the_flow_follows_through_the_encoder(t
     poses = {part.view.name: part.pose for part in item.parts(sv.Scene([item]).sight((400, 300)))}
     assert poses["background"] is item.pose
     assert degrees_between(poses["arrows"].matrix / 2, item.pose.matrix / 2) < 0.5
-    np.testing.assert_allclose(poses["arrows"] @ item.gauge.origin, item.pose @ item.gauge.origin)
+    np.testing.assert_allclose(poses["arrows"] @ item.display.origin, item.pose @ item.display.origin)
     upside_down = dataclasses.replace(item.field, pictures=(type(item.field.pictures[0])(frame()[::-1, ::-1].copy()),))
     assert degrees_between(dataclasses.replace(item, field=upside_down).encoded_pose.matrix, item.pose.matrix) > 179
     sv.save_scene(sv.Scene([item]), tmp_path / "turned.scene.json")

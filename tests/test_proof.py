@@ -9,8 +9,8 @@ import pytest
 import torch
 
 import sinr_viewer as sv
+from sinr_viewer.analysis import error_by_angle
 from sinr_viewer.fitting.conventional import weights_of
-from sinr_viewer.measure import error_by_angle
 from sinr_viewer.scene.comparison import beside
 from sinr_viewer.scene.proof import live_errors, marked_values
 from tests.fields import Swirl, demo, points_in_support

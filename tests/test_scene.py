@@ -143,11 +143,9 @@ def test_a_stored_scene_of_every_format_version_opens_whole(path):
     for item, entry in zip(scene.items, stored["items"], strict=True):
         assert item.comparison == entry.get("comparison", "each channel" if entry.get("each_channel") else "prediction")
         assert item.pose == sv.Transform(**entry["pose"])
-        assert (item.time, item.action, item.mark and list(item.mark)) == (
-            entry["time"],
-            entry["action"],
-            entry["mark"],
-        )
+        single = item if isinstance(item, sv.Item) else item.alone()
+        assert (item.time, single.action) == (entry["time"], entry["action"])
+        assert (single.mark and list(single.mark)) == entry["mark"]
         assert all(item.view(name).settings().items() >= settings.items() for name, settings in entry["views"].items())
 
 
@@ -166,7 +164,7 @@ def test_a_scene_is_exported_as_one_mesh_with_outward_faces(tmp_path, command):
 @pytest.mark.parametrize("name", ["flow", "dimetrodon", "bunny"])
 def test_a_handle_stays_under_the_cursor(name):
     item = sv.open_item(name).posed(mirror=True, scale=1.3)
-    sight, step = sv.Scene([item]).home((600, 600)), item.gauge.radius * np.array([0.1, -0.2, 0])[: item.dim]
+    sight, step = sv.Scene([item]).home((600, 600)), item.display.radius * np.array([0.1, -0.2, 0])[: item.dim]
 
     def handles(item):
         (arrows,) = (part.draw(sight) for part in item.parts(sight) if part.view.name == "z")

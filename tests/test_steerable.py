@@ -11,7 +11,7 @@ from torch import nn
 
 import sinr_viewer as sv
 from sinr_viewer import steerable as st
-from sinr_viewer.model.devices import available_devices
+from sinr_viewer.fields.devices import available_devices
 from sinr_viewer.steerable import Fields, KernelBasis, PlaneGroup
 from sinr_viewer.steerable.fields import type_names
 from sinr_viewer.steerable.resampling import offsets

@@ -8,7 +8,7 @@ import safetensors
 import safetensors.numpy
 
 import sinr_viewer as sv
-from sinr_viewer.model.storage import locate
+from sinr_viewer.demos import locate
 from tests.fields import demo, patch, points_in_support
 
 STORED = Path(__file__).parent / "stored"

@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 import sinr_viewer as sv
-from sinr_viewer.data import originals
-from sinr_viewer.data.demos import demo_data
+from sinr_viewer.demos import originals
+from sinr_viewer.demos.data import demo_data
+from sinr_viewer.demos.table import TABLE, Demo
 from sinr_viewer.scene import Item, Scene
 from sinr_viewer.scene.comparison import compared
 from sinr_viewer.scene.probe import reading
@@ -54,7 +55,7 @@ def test_the_truth_and_the_error_steer_with_the_prediction():
 def test_the_flows_truth_is_its_formula():
     truth, _, error = compared(Item.of(demo("flow")), data=demo_data("flow")).panels
     assert truth.field(np.zeros((1, 2)), 0.0)["velocity"].tolist() == [[0.5, 1]]
-    assert 0 < error.gauge.ranges["velocity"][1] < 1e-4
+    assert 0 < error.display.ranges["velocity"][1] < 1e-4
 
 
 def test_the_value_under_the_cursor():
@@ -80,10 +81,14 @@ def makers(tmp_path, monkeypatch):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever).start()
-        url, (bunny,), (flow, *_) = f"http://127.0.0.1:{server.server_port}/", *originals.ORIGINALS.values()
+        url, (bunny,), (flow, *_) = (
+            f"http://127.0.0.1:{server.server_port}/",
+            TABLE["bunny"].originals,
+            TABLE["dimetrodon"].originals,
+        )
         bunny = dataclasses.replace(bunny, url=url + "bunny.tar.gz", sha256=hashlib.sha256(content).hexdigest())
-        monkeypatch.setitem(originals.ORIGINALS, "bunny", [bunny])
-        monkeypatch.setitem(originals.ORIGINALS, "dimetrodon", [dataclasses.replace(flow, url=url + "flow.zip")])
+        monkeypatch.setitem(TABLE, "bunny", Demo("", 1, (bunny,)))
+        monkeypatch.setitem(TABLE, "dimetrodon", Demo("", 1, (dataclasses.replace(flow, url=url + "flow.zip"),)))
         monkeypatch.setattr(originals, "_cache", lambda: tmp_path / "cache")
         monkeypatch.delenv("SINR_DATA", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import sinr_viewer as sv
+from sinr_viewer.geometry.groups import FAMILIES
 from sinr_viewer.geometry.type_names import TYPES, type_named
-from sinr_viewer.scene.groups import FAMILIES
 from sinr_viewer.scene.handles import grip
 from tests.fields import demo, points_in_support
 from tests.strategies import rotations, similarities, transforms
@@ -172,13 +172,17 @@ def test_a_type_of_o2_is_not_sheared():
 def test_a_groups_poses_are_closed_under_products(family, g, h):
     item, group = sv.Item.of(demo("flow")), sv.Group(family, 5, scales=False)
     g, h = (item.posed(each).within(group).pose for each in (g, h))
-    assert group.holds(g @ h, item.field)
-    assert group.holds(sv.Transform.rotate_degrees(30), item.field) == (family in FAMILIES[3:])
+
+    def holds(pose):
+        return np.allclose(item.posed(pose).within(group).pose.matrix, pose.matrix, atol=1e-7 * pose.mean_scale)
+
+    assert holds(g @ h)
+    assert holds(sv.Transform.rotate_degrees(30)) == (family in FAMILIES[3:])
 
 
 def test_in_the_affine_group_a_tip_moves_its_vector_alone():
     item = sv.open_item("flow").within(sv.Group("affine"))
-    tip = item.view("z").vectors(item.field, item.gauge)[0]
+    tip = item.view("z").vectors(item.field, item.display)[0]
     frame = grip(item, sv.Scene([item]).home((600, 600)), tip)(tip + tip[::-1]).steered.latent.frame
     np.testing.assert_allclose(frame.T, [[1, 1], [0.5, 0]], atol=1e-12)
 

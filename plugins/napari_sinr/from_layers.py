@@ -12,11 +12,13 @@ import numpy as np
 from napari import layers
 
 from sinr_viewer.data import Dataset, read
+from sinr_viewer.data.assembling import finished
+from sinr_viewer.data.contents import Options
 from sinr_viewer.data.guards import require_at_most
-from sinr_viewer.data.rasters import mesh_from_labels, samples_from_image
+from sinr_viewer.data.readers.images.rasters import image_variables, labels_shape, raster_contents
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import About
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import About
 
 FITTABLE = (layers.Surface, layers.Points, layers.Vectors, layers.Image, layers.Labels)
 
@@ -72,6 +74,6 @@ def _read_raster(layer: Any, placed: Transform) -> Dataset:
     )
     array = np.asarray(array)
     if is_solid:
-        return mesh_from_labels(array.T, placed, about)
-    grey = array > 0 if isinstance(layer, layers.Labels) else array[..., :3].mean(axis=-1) if layer.rgb else array
-    return samples_from_image(grey.T, placed, about)
+        return labels_shape(about, array, placed)
+    pixels = (array > 0)[..., None] if isinstance(layer, layers.Labels) else array if layer.rgb else array[..., None]
+    return finished(raster_contents(about, [image_variables(pixels)], pixels.shape[-2::-1], placed), Options())

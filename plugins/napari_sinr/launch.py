@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import Field
 from sinr_viewer.scene import Scene
 
 
-def open_window(scenes: Sequence[Scene]) -> Any:
+def open_window(scenes: Sequence[Scene], device: str | None = None) -> Any:
     """A viewer that shows the first scene, with the others in the chooser."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):
         raise InputError("There is no display to open a window on. 'sinr-viewer render' writes pictures without one.")
@@ -20,12 +21,14 @@ def open_window(scenes: Sequence[Scene]) -> Any:
     import napari
 
     viewer = napari.Viewer(title="sinr-viewer", show=False)
-    stage = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1].stage
+    controller = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1].controller
     for scene in scenes[1:]:
-        stage.shelf.keep(scene)
-    stage.device = str(scenes[0].item.field.device)
-    stage.show(scenes[0])
-    stage.tick()  # So that the window is not drawn empty first.
+        controller.recent.keep(scene)
+    controller.device = next(
+        (str(item.subject.device) for item in scenes[0].items if isinstance(item.subject, Field)), device
+    )
+    controller.show(scenes[0])
+    controller.tick()  # So that the window is not drawn empty first.
     viewer.show()
     return viewer
 

@@ -4,18 +4,18 @@ contributions:
   commands:
     - id: sinr-viewer.steer
       title: Steer a neural field
-      python_name: napari_sinr.steer:SteerDock
+      python_name: napari_sinr.docks.steer:SteerDock
     - id: sinr-viewer.fit
       title: Fit a neural field to data
-      python_name: napari_sinr.fit_dock:FitDock
+      python_name: napari_sinr.docks.fit:FitDock
     - id: sinr-viewer.inspect
       title: Inspect a field's equivariance
-      python_name: napari_sinr.inspect_dock:InspectDock
+      python_name: napari_sinr.docks.inspect:InspectDock
     - id: sinr-viewer.lab
       title: See why steerable CNNs work
-      python_name: napari_sinr.lab_dock:LabDock
+      python_name: napari_sinr.docks.lab:LabDock
     - id: sinr-viewer.read
-      title: Open a .sinr file or a scene
+      title: Open data, a .sinr file or a scene
       python_name: napari_sinr.opening:get_reader
     - id: sinr-viewer.bunny
       title: Open the bunny
@@ -52,7 +52,16 @@ contributions:
       tabify: true
   readers:
     - command: sinr-viewer.read
-      filename_patterns: ["*.sinr", "*.scene.json"]
+      # All that can be read, but for what napari opens itself: pictures, .csv, .npy, .obj and .zarr.
+      filename_patterns:
+        [
+          "*.sinr", "*.scene.json", "*.ply", "*.stl", "*.off", "*.gltf", "*.glb", "*.xyz", "*.pts", "*.txt",
+          "*.tsv", "*.dat", "*.vec", "*.v3d", "*.tec", "*.flo", "*.pfm", "*.nii", "*.nii.gz", "*.nrrd", "*.nhdr",
+          "*.mha", "*.mhd", "*.vtk", "*.vti", "*.vtr", "*.vts", "*.vtu", "*.vtp", "*.vtm", "*.vtmb", "*.pvti",
+          "*.pvtr", "*.pvts", "*.pvtu", "*.pvtp", "*.pvd", "*.series", "*.foam", "*.case", "*.e", "*.exo", "*.ex2",
+          "*.exii", "*.cgns", "*.xdmf", "*.xmf", "*.vtkhdf", "*.nc", "*.nc4", "*.cdf", "*.netcdf", "*.h5", "*.hdf5",
+          "*.hdf", "*.he5", "*.mat", "*.npz"
+        ]
       accepts_directories: false
   sample_data:
     - key: bunny

@@ -11,8 +11,8 @@ from sinr_viewer.alignment.scans import Scan
 from sinr_viewer.alignment.search import SIZES, Target, candidates, stepped
 from sinr_viewer.errors import InputError, NoMatch
 from sinr_viewer.extract import has_surface
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import FieldLike
 
 _ENOUGH, _PLENTY = 0.7, 0.95  # Shares of the points that are not stray: for a match, and to stop searching.
 _MOST_REFINED = 12_000

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from sinr_viewer.data.images import greys_of, pixels_of
+from sinr_viewer.data.readers.images.photographs import greys_of, pixels_of
 from sinr_viewer.errors import InputError, NoMatch
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.encoders.pictures import PictureEncoder
 from sinr_viewer.geometry import Transform
-from sinr_viewer.model import FieldLike
-from sinr_viewer.model.picture_encoder import PictureEncoder
 from sinr_viewer.steerable.resampling import squared_radii
 
 _SCALES, _SHIFT = (0.8, 0.9, 1.1), 0.03  # Of the disc: the near misses that could pass for a match.

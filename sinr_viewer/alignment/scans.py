@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from sinr_viewer.data import Cloud, Dataset, Mesh, read, read_points
-from sinr_viewer.data.arrays import numbers
+from sinr_viewer.data import Dataset, Shape, read, read_points
+from sinr_viewer.data.readers.python import numbers
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields.encoders.clouds import require_surface
 from sinr_viewer.files import suffix_of
 from sinr_viewer.geometry import Array
-from sinr_viewer.measure.chamfer import points_on
-from sinr_viewer.model.encoder import require_surface
 
 _MOST_POINTS = 50_000
 _PROBES = 3000
@@ -58,17 +57,16 @@ def _points_of(observation: Any) -> tuple[str, Array]:
     """A mesh's vertices may be few and uneven, so it is its triangles that are sampled."""
     is_path = isinstance(observation, str | os.PathLike)
     if is_path and suffix_of(observation) == ".ply":
-        from sinr_viewer.data.ply import read_ply
+        from sinr_viewer.data.readers.shapes.ply import raw_ply
         from sinr_viewer.files import readable
 
-        vertices, faces, _ = read_ply(readable(observation))
-        if not len(faces):
-            return Path(observation).name, np.asarray(vertices, dtype=np.float64)
+        if not len((raw := raw_ply(readable(observation))[0]).faces):
+            return Path(observation).name, np.asarray(raw.vertices, dtype=np.float64)
     elif is_path and suffix_of(observation) in (".npy", ".csv", ".txt", ".tsv", ".xyz", ".pts"):
         return Path(observation).name, read_points(observation, 3)
     elif isinstance(observation, list | tuple) or hasattr(observation, "__array__"):
         return "The scan", numbers(observation, "The scan", "the points")
     data: Dataset = read(observation)
-    if not isinstance(data, Mesh | Cloud):
+    if not isinstance(data, Shape):
         raise InputError(f"{data.about.name}: is {data.kind}, and a scan is a cloud of points or a mesh.")
-    return data.about.name, points_on(data.points, data.faces, 30_000)[0] if isinstance(data, Mesh) else data.points
+    return data.about.name, data.points if data.is_cloud else data.random_points(30_000)

@@ -13,13 +13,13 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
+from sinr_viewer.domains.surface import points_on
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.previews import preview
 from sinr_viewer.extract.spreading import spread
-from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.measure.chamfer import points_on
-from sinr_viewer.model import FieldLike
-from sinr_viewer.model.encoder import turn_of
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.encoders.clouds import turn_of
+from sinr_viewer.geometry import Array, Transform, TriangleMesh
 
 _VOXELS, _ANCHORS, _ANGLES, _KEPT = 56, 500, 24, 96
 _PATCH = 0.22  # The radius over which normals are averaged, in radii of the shape.
@@ -49,7 +49,7 @@ class Target:
         )
         self.low, self.last = torch.tensor(low).float(), torch.tensor(owner.shape) - 1.0
         self.strides = torch.tensor(owner.strides) / owner.itemsize
-        samples = torch.tensor(points_on(points, mesh.faces, 6 * _ANCHORS)[0]).float()
+        samples = torch.tensor(points_on(TriangleMesh(points, mesh.faces), 6 * _ANCHORS)[0]).float()
         self.anchors = samples[spread(samples.numpy(), _ANCHORS)]
         self.anchor_axes = axes_at(self.anchors, samples, _PATCH)[0]
 

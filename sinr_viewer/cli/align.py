@@ -25,7 +25,7 @@ def align(
     import numpy as np
 
     from sinr_viewer.alignment import Match, match
-    from sinr_viewer.model.storage import load, locate
+    from sinr_viewer.demos import load, locate
 
     output, field = writable(output, [".sinr"], [locate(source), seen]), load(source, device=device)
     points = points and writable(points, [".csv"], [seen, *field.about.inputs])

@@ -2,39 +2,41 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from sinr_viewer.cli.options import (
-    ArrayName,
+    ArrayNames,
     Blend,
+    Convention,
     Device,
+    KeepOutliers,
     Mirror,
     Move,
     Rotate,
     Scale,
+    Select,
     Shear,
-    Source,
+    Sources,
     Stretch,
     Time,
     TimeStep,
     TypeNames,
+    YDown,
+    opened,
     pose_of,
     posed,
+    reading_of,
 )
 from sinr_viewer.errors import InputError
 
 
 def check(
-    source: Source,
-    more: Annotated[list[Path] | None, Argument(metavar="", hidden=True, readable=False)] = None,
+    sources: Sources,
     against: Annotated[
         list[Path] | None, Option(metavar="FILE...", help="Data to measure the field against.", readable=False)
     ] = None,
     download: Annotated[bool, Option("--download", help="Fetch a demo's originals, and measure against them.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    array: ArrayName = None,
-    types: TypeNames = None,
-    time_step: TimeStep = None,
     rotate: Rotate = "",
     scale: Scale = 1.0,
     move: Move = "",
@@ -43,20 +45,30 @@ def check(
     shear: Shear = "",
     time: Time = None,
     blend: Blend = "",
+    array: ArrayNames = None,
+    types: TypeNames = None,
+    select: Select = None,
+    time_step: TimeStep = None,
+    y_down: YDown = None,
+    keep_outliers: KeepOutliers = False,
+    convention: Convention = None,
     device: Device = None,
 ) -> None:
     """Print the errors that the fit stored, the equivariance error, and the errors against data."""
-    from sinr_viewer import data, measure
-    from sinr_viewer.data.declaring import parse_types
-    from sinr_viewer.data.demos import demo_data, demo_of
+    from sinr_viewer import analysis, data
+    from sinr_viewer.demos.data import demo_data, demo_of
+    from sinr_viewer.scene.opening import is_data
 
+    reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
+    sources, more = (sources[:1], sources[1:]) if against or not is_data(sources[0]) else (sources, [])
     if more and not against:
         raise InputError(f"{more[0]}: data to check against goes after --against.")
-    item, truth = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend).item, None
+    scene = opened(sources, device, reading if is_data(sources[0]) or not against else {}, telling=False)
+    item, truth = posed(scene, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend).field_item, None
     if against:
-        truth = data.read([*against, *(more or [])], array=array, types=parse_types(types or []), time_step=time_step)
+        truth = data.read([*against, *more], **reading)
     elif download:
         truth = demo_data(demo_of(item.field.about), download=True)
     pose = None if item.pose == item.pose.identity(item.dim) else item.pose
-    report = measure.check(item.field, against=truth, pose=pose, time=item.time)
+    report = analysis.check(item.field, against=truth, pose=pose, time=item.time)
     print(json.dumps(report, indent=2) if as_json else report)

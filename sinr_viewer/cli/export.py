@@ -4,24 +4,33 @@ from typing import Annotated
 from typer import Option
 
 from sinr_viewer.cli.options import (
+    ArrayNames,
     Blend,
+    Convention,
     Device,
+    KeepOutliers,
     Mirror,
     Move,
     Output,
     Rotate,
     Scale,
+    Select,
     Shear,
-    Source,
+    Sources,
     Stretch,
     Time,
+    TimeStep,
+    TypeNames,
+    YDown,
+    opened,
     pose_of,
     posed,
+    reading_of,
 )
 
 
 def export(
-    source: Source,
+    sources: Sources,
     output: Output,
     resolution: Annotated[
         int | None,
@@ -43,12 +52,20 @@ def export(
     shear: Shear = "",
     time: Time = None,
     blend: Blend = "",
+    array: ArrayNames = None,
+    types: TypeNames = None,
+    select: Select = None,
+    time_step: TimeStep = None,
+    y_down: YDown = None,
+    keep_outliers: KeepOutliers = False,
+    convention: Convention = None,
     device: Device = None,
 ) -> None:
     """Write a mesh (.ply .obj .stl .glb), a grid (.vti .vtk .nii.gz .npy .flo .csv .zarr), or values at points."""
     from sinr_viewer.output import exports
 
-    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
+    reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
+    scene = posed(opened(sources, device, reading), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
     print(
         exports.export(
             scene,

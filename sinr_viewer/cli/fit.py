@@ -8,7 +8,18 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from sinr_viewer.cli.options import ArrayName, Device, Output, TimeStep, TypeNames
+from sinr_viewer.cli.options import (
+    ArrayNames,
+    Convention,
+    Device,
+    KeepOutliers,
+    Output,
+    Select,
+    TimeStep,
+    TypeNames,
+    YDown,
+    reading_of,
+)
 from sinr_viewer.files import free_name, writable
 
 
@@ -19,8 +30,6 @@ def fit(
     steps: Annotated[int | None, Option(help="A number of steps. With a seed, the result is reproducible.")] = None,
     seed: Annotated[int, Option(help="The seed of all randomness.")] = 0,
     recipe: Annotated[str, Option(help="default, grids, sines, or paper: the paper's plain MLP.")] = "default",
-    array: ArrayName = None,
-    types: TypeNames = None,
     periodic: Annotated[bool, Option("--periodic", help="The field repeats along every axis.")] = False,
     periodic_along: Annotated[str, Option(metavar="AXES", help="It repeats along these axes only, such as xz.")] = "",
     incompressible: Annotated[bool, Option("--incompressible", help="The flow has no divergence.")] = False,
@@ -29,7 +38,13 @@ def fit(
     embed_frames: Annotated[
         bool, Option("--embed-frames", help="Store an optical flow's photographs in the file, not only their paths.")
     ] = False,
+    array: ArrayNames = None,
+    types: TypeNames = None,
+    select: Select = None,
     time_step: TimeStep = None,
+    y_down: YDown = None,
+    keep_outliers: KeepOutliers = False,
+    convention: Convention = None,
     device: Device = None,
 ) -> None:
     """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far under a free name."""
@@ -37,11 +52,11 @@ def fit(
 
     from tqdm import tqdm
 
-    from sinr_viewer import data, fitting, measure
-    from sinr_viewer.data.declaring import parse_types
+    from sinr_viewer import analysis, data, fitting
 
     sources = [[file] for file in files] if family else [files]
-    parts = [data.read(each, array=array, types=parse_types(types or []), time_step=time_step) for each in sources]
+    reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
+    parts = [data.read(each, **reading) for each in sources]
     print(*(part.summary() for part in parts), sep="\n", flush=True)
     if encoder:
         print("The encoder is trained after the fit, and takes up to a minute more.", flush=True)
@@ -70,11 +85,11 @@ def fit(
         )
         for bar in bars:
             bar.close()
-        stopped = field.about.fit["stopped"]
+        stopped = field.about.fit.stopped
         kept = free_name(output.with_suffix(".stopped.sinr")) if stopped and output.exists() else output
         field.save(kept, embed_frames=embed_frames)
     left = f"{output} is left as it was. " * (kept != output)
-    print(measure.describe_fit(field.about.fit), f"{left}Saved {'the stopped fit as ' * stopped}{kept}", sep="\n")
+    print(analysis.describe_fit(field.about.fit), f"{left}Saved {'the stopped fit as ' * stopped}{kept}", sep="\n")
     if stopped:
         raise Exit(128 + heard[0])
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -13,8 +15,10 @@ from sinr_viewer.errors import InputError
 if TYPE_CHECKING:
     from sinr_viewer.scene import Pose, Scene
 
-Source = Annotated[
-    str, Argument(metavar="SOURCE", help="A demo's name (such as bunny or flow), a .sinr file or a scene.")
+Source = Annotated[str, Argument(metavar="SOURCE", help="A demo's name (such as bunny or flow), or a .sinr file.")]
+Sources = Annotated[
+    list[str],
+    Argument(metavar="SOURCE...", help="A demo's name, a .sinr file, a scene, or data: a file, a series or a folder."),
 ]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.", readable=False)]
 Device = Annotated[str | None, Option(help="cpu, cuda, cuda:N or mps. By default CUDA if it works, or else the CPU.")]
@@ -30,7 +34,15 @@ TypeNames = Annotated[
 ]
 Blend = Annotated[str, Option(metavar="A,B,…", help="A weight for each member of a family, or one member's name.")]
 Time = Annotated[float | None, Option(help="The time, for a field that changes. By default its first.")]
-ArrayName = Annotated[str | None, Option(help="Which array or column to read, where a file has a choice.")]
+ArrayNames = Annotated[
+    list[str] | None, Option("--array", metavar="NAME", help="Read only this array, or columns such as u,v.")
+]
+Select = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="Pick from a further dimension, as in level=500.")
+]
+YDown = Annotated[bool | None, Option("--y-down/--y-up", help="Which way y points in 2D data. By default the file's.")]
+KeepOutliers = Annotated[bool, Option("--keep-outliers", help="Keep wild vectors in measured data.")]
+Convention = Annotated[str | None, Option(help="Whose a flow PNG is: kitti (the default) or dsec.")]
 TimeStep = Annotated[float | None, Option(help="The time between the files of a series. By default 1.")]
 Size = Annotated[str, Option(metavar="WxH", help="In pixels. 1600x1200, or 960x720 for a film.")]
 Background = Annotated[str, Option(help="white, dark or transparent.")]
@@ -58,15 +70,47 @@ def pose_of(rotate: str, scale: float, move: str, mirror: bool, stretch: str, sh
     )
 
 
-def posed(source: str, device: str | None, pose: Pose, time: float | None, blend: str = "") -> Scene:
-    """A scene is posed as a whole, about the origin of its selected field."""
+def reading_of(
+    array: list[str] | None,
+    types: list[str] | None,
+    select: list[str] | None,
+    time_step: float | None,
+    y_down: bool | None,
+    keep_outliers: bool,
+    convention: str | None,
+) -> dict[str, Any]:
+    """The keywords for `read` that were given."""
+    from sinr_viewer.data.declaring import parse_select, parse_types
+
+    given = {
+        "array": array or None,
+        "types": parse_types(types or []),
+        "select": parse_select(select or []),
+        "time_step": time_step,
+        "y_down": y_down,
+        "keep_outliers": keep_outliers or None,
+        "convention": convention,
+    }
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def opened(sources: Sequence[str], device: str | None, reading: dict[str, Any], *, telling: bool = True) -> Scene:
+    """Of data, it tells what was read."""
     from sinr_viewer.scene import open_scene
 
-    scene = open_scene(source, device)
+    scene = open_scene(sources, device, **reading)
+    for item in scene.fields if telling else ():
+        if item.is_data and item.data:
+            print(item.data.summary(), file=sys.stderr)
+    return scene
+
+
+def posed(scene: Scene, pose: Pose, time: float | None, blend: str = "") -> Scene:
+    """A scene is posed as a whole, about the origin of its selected field."""
     if blend:
-        weights = blend if blend in getattr(scene.item.field, "members", ()) else numbers(blend, "--blend")
-        scene = scene.with_item(scene.item.blended(weights))
-    g = pose.transform(scene.item.steered)
+        weights = blend if blend in getattr(scene.field_item.field, "members", ()) else numbers(blend, "--blend")
+        scene = scene.with_item(scene.field_item.blended(weights))
+    g = pose.transform(scene.field_item.steered)
     if g == g.identity(g.dim) and time is None:
         return scene
     items = [item.posed(g @ item.pose).at(item.time if time is None else time) for item in scene.items]

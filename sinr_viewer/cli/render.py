@@ -7,34 +7,43 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from sinr_viewer.cli.options import (
+    ArrayNames,
     Background,
     Blend,
+    Convention,
     Device,
     Fps,
+    KeepOutliers,
     Mirror,
     Move,
     Output,
     Rotate,
     Scale,
     Seconds,
+    Select,
     Shear,
     Size,
-    Source,
+    Sources,
     Stretch,
     Time,
+    TimeStep,
+    TypeNames,
+    YDown,
     numbers,
+    opened,
     pose_of,
     posed,
+    reading_of,
 )
 from sinr_viewer.errors import InputError
 
 if TYPE_CHECKING:
-    from sinr_viewer.scene import Item, Pose, Scene
+    from sinr_viewer.scene import Pose, Scene, SceneItem
     from sinr_viewer.scene.motions import Motion
 
 
 def render(
-    source: Source,
+    sources: Sources,
     output: Output,
     size: Size = "",
     background: Background = "white",
@@ -57,6 +66,13 @@ def render(
     shear: Shear = "",
     time: Time = None,
     blend: Blend = "",
+    array: ArrayNames = None,
+    types: TypeNames = None,
+    select: Select = None,
+    time_step: TimeStep = None,
+    y_down: YDown = None,
+    keep_outliers: KeepOutliers = False,
+    convention: Convention = None,
     device: Device = None,
 ) -> None:
     """Write a picture (.png .svg .pdf) or a film (.mp4 .gif). It needs no display."""
@@ -67,7 +83,8 @@ def render(
 
     motion = _motion(turntable, sweep, key or [])
     output = writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES * (motion is None))
-    scene = posed(source, device, pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
+    reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
+    scene = posed(opened(sources, device, reading), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
     scene = replace(scene, items=[_with_views(item, show or [], hide or []) for item in scene.items])
     write(scene, output, motion, size, background, seconds, fps)
 
@@ -100,7 +117,7 @@ def _size(text: str) -> tuple[int, int]:
     return int(sides[1]), int(sides[2])
 
 
-def _with_views(item: Item, show: list[str], hide: list[str]) -> Item:
+def _with_views(item: SceneItem, show: list[str], hide: list[str]) -> SceneItem:
     for text in show:
         target, _, value = text.partition("=")
         name, _, setting = target.lower().partition(".")

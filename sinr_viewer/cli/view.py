@@ -2,12 +2,33 @@ from typing import Annotated
 
 from typer import Argument
 
-from sinr_viewer.cli.options import Blend, Device, Mirror, Move, Rotate, Scale, Shear, Stretch, Time, pose_of, posed
+from sinr_viewer.cli.options import (
+    ArrayNames,
+    Blend,
+    Convention,
+    Device,
+    KeepOutliers,
+    Mirror,
+    Move,
+    Rotate,
+    Scale,
+    Select,
+    Shear,
+    Stretch,
+    Time,
+    TimeStep,
+    TypeNames,
+    YDown,
+    pose_of,
+    posed,
+    reading_of,
+)
 
 
 def view(
     sources: Annotated[
-        list[str] | None, Argument(metavar="[SOURCE]...", help="Demos, .sinr files or scenes. By default the bunny.")
+        list[str] | None,
+        Argument(metavar="[SOURCE]...", help="Demos, .sinr files, scenes or data. By default the bunny."),
     ] = None,
     rotate: Rotate = "",
     scale: Scale = 1.0,
@@ -17,12 +38,25 @@ def view(
     shear: Shear = "",
     time: Time = None,
     blend: Blend = "",
+    array: ArrayNames = None,
+    types: TypeNames = None,
+    select: Select = None,
+    time_step: TimeStep = None,
+    y_down: YDown = None,
+    keep_outliers: KeepOutliers = False,
+    convention: Convention = None,
     device: Device = None,
 ) -> None:
     """Open the explorer in napari."""
     from sinr_viewer import window
 
     with window.starting_up():
-        pose = pose_of(rotate, scale, move, mirror, stretch, shear)
-        window.view(*(posed(source, device, pose, time, blend) for source in sources or ["bunny"]), wait=False)
+        from sinr_viewer.scene import open_scenes
+
+        reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
+        pose, scenes = (
+            pose_of(rotate, scale, move, mirror, stretch, shear),
+            open_scenes(sources or ["bunny"], device, **reading),
+        )
+        window.view(*(posed(scene, pose, time, blend) for scene in scenes), wait=False, device=device)
     window.run()

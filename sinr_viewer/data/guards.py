@@ -16,6 +16,7 @@ LIMITS = {
     "triangles": 50_000_000,
     "points": 50_000_000,
     "rows": 50_000_000,
+    "nodes": 512**3,
     "pixels": 8192 * 8192,
     "voxels": 1024**3,
 }
@@ -25,13 +26,23 @@ _DAMAGE = (
 )
 # These libraries stumble over damage as over a bug. The same errors in our own code are bugs.
 _STUMBLES: tuple[type[Exception], ...] = (TypeError, AttributeError, AssertionError, NameError)
-_PARSERS = {"trimesh", "nibabel", "PIL", "pyvista", "numpy"}
+_PARSERS = {"trimesh", "nibabel", "PIL", "pyvista", "numpy", "tifffile", "nrrd", "scipy", "h5py", "xarray", "zarr"}
+_ALWAYS_FITS = 1e8  # Bytes.
 _STDERR = threading.RLock()
 
 
 def require_at_most(name: object, count: int, what: str) -> None:
     if count > LIMITS[what]:
         raise InputError(f"{name}: has {count:,} {what}, and the limit is {LIMITS[what]:,}.")
+
+
+def require_memory(name: object, size: float) -> None:
+    """Before so many bytes are asked for."""
+    if size > _ALWAYS_FITS:
+        import psutil
+
+        if size > (free := psutil.virtual_memory().available):
+            raise InputError(f"{name}: would take {size / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free.")
 
 
 def truncated(name: object, claimed: str, held: int | None = None) -> InputError:

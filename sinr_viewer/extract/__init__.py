@@ -1,6 +1,6 @@
 """A field's surfaces and grids."""
 
 from sinr_viewer.extract.lattice import Lattice
-from sinr_viewer.extract.surface import Surface, has_surface, surface
+from sinr_viewer.extract.surface import has_surface, surface
 
-__all__ = ["Lattice", "Surface", "has_surface", "surface"]
+__all__ = ["Lattice", "has_surface", "surface"]

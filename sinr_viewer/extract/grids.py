@@ -13,10 +13,11 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_resolution
 from sinr_viewer.extract.sampling import dtype_for, require_time, values_at
 from sinr_viewer.extract.surface import has_surface
+from sinr_viewer.fields import Field, FieldLike
+from sinr_viewer.fields.channels import channel_columns
+from sinr_viewer.fields.devices import CPU
+from sinr_viewer.fields.sampled import SampledField
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import Field, FieldLike
-from sinr_viewer.model.devices import CPU
-from sinr_viewer.model.network import channel_columns
 
 _BATCH = 1 << 18
 _USUAL_RESOLUTION = {2: 256, 3: 128}
@@ -25,7 +26,12 @@ _ROOM = {"cubic": 4, "any": 64}  # How many times the usual number of cells a de
 
 
 def is_image(field: FieldLike) -> bool:
-    return field.latent.dim == 2 and field.about.y_down and field.about.position_unit == "px"
+    return (
+        field.latent.dim == 2
+        and field.about.y_down
+        and field.about.position_unit == "px"
+        and "velocity" not in field.channels
+    )
 
 
 def world_lattice(field: FieldLike, resolution: int | None = None, *, oblique: bool = False) -> Lattice:
@@ -50,7 +56,9 @@ def _resolving(field: FieldLike, oblique: bool) -> Lattice:
     A thin field that is turned would need too many along the world's axes. An `oblique` grid then has its axes.
     """
     box, bounds, dim = field.box, Transform.box(*field.box.bounds()), field.latent.dim
-    own = np.maximum(field.cells if isinstance(field, Field) and not has_surface(field) else 0, [_FEWEST_CELLS] * dim)
+    own = np.maximum(
+        field.cells if isinstance(field, Field | SampledField) and not has_surface(field) else 0, [_FEWEST_CELLS] * dim
+    )
     usual, sides = _USUAL_RESOLUTION[dim], bounds.sides
     # A step along a world's axis crosses at most one of the field's cells along each of its own.
     needed = (np.abs(np.linalg.inv(box.matrix)) * own[:, None]).max(axis=0) * sides

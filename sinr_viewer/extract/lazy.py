@@ -9,8 +9,8 @@ import numpy as np
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.grids import Grid
 from sinr_viewer.extract.lattice import Lattice
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import FieldLike
 
 CHUNK_SIDE = {2: 256, 3: 64}
 _MOST_CHUNKS = 1_000_000  # Dask lists them all, so a huge array gets larger ones.

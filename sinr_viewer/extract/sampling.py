@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from sinr_viewer.domains.support import in_range
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.surface import has_surface, surface
+from sinr_viewer.fields import Field, FieldLike
+from sinr_viewer.fields.channels import channel_columns
 from sinr_viewer.geometry import Array
-from sinr_viewer.model import Field, FieldLike
-from sinr_viewer.model.network import channel_columns
-from sinr_viewer.model.support import in_range
 
 _BAND = 0.025  # Of a shape's longest side: how far from the surface its distance is given, at the least.
 _MOST_ROUNDING = 1e-5  # Of the values' range, for float32 to do.
@@ -27,7 +27,7 @@ def require_time(field: FieldLike, time: float | None) -> None:
 def values_at(
     field: FieldLike, points: Array, names: Sequence[str], time: float | None, cell: float = 0.0
 ) -> tuple[Array, Array]:
-    """The channels side by side, (N, width), and (N,) booleans for where the field has them all.
+    """The channels side by side, (N, width), and (N,) booleans for where the field covers the points.
 
     A shape's occupancy is known everywhere. Its distance and normal are given in a band, which holds some `cell`s.
     """
@@ -37,7 +37,9 @@ def values_at(
         covered = field.covers(points, time)
         for name, part in field(points[covered], time, channels=names).items():
             values[covered, columns[name]] = part.reshape(len(part), field.quantities[name].type.size)
-        return values, covered
+            if name != next(iter(field.channels)):  # It may have gaps of its own.
+                values[~field.covers(points, time, channel=name), columns[name]] = np.nan
+        return values, covered & ~np.isnan(values).all(axis=1)
     covered = field.covers(points)
     if "occupancy" in names:
         values[:, columns["occupancy"]] = 0
@@ -51,7 +53,7 @@ def values_at(
 
 def dtype_for(field: FieldLike, names: Sequence[str], time: float | None) -> np.dtype[Any]:
     """float32, unless that would round away a small variation of a large value, or overflow."""
-    values = field(field.support.random_points(field.latent, 500), time, channels=names).values()
+    values = field(field.random_points(500), time, channels=names).values()
     with np.errstate(over="ignore"):
         fine = all((np.abs(v.astype(np.float32) - v).max(axis=0) <= _MOST_ROUNDING * _spread(v)).all() for v in values)
     return np.dtype(np.float32 if fine else np.float64)
@@ -77,7 +79,7 @@ class _Band:
     def values(self, points: Array, reach: float) -> tuple[Array, dict[str, Array]]:
         gaps, nearest = self._tree.query(points, distance_upper_bound=reach, workers=-1)
         covered = np.isfinite(gaps)
-        points, gaps, normals = points[covered], gaps[covered], self._mesh.normals[nearest[covered]]
+        points, gaps, normals = points[covered], gaps[covered], self._mesh.vertex_normals()[nearest[covered]]
         offsets = points - self._mesh.vertices[nearest[covered]]
         above = np.vecdot(offsets, normals)
         # A vertex stands for a small disc.

@@ -7,16 +7,16 @@ from scipy import ndimage
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_room
 from sinr_viewer.extract.sparse import contour
-from sinr_viewer.extract.surface import Surface, surface
-from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import FieldLike
+from sinr_viewer.extract.surface import surface
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.geometry import Array, Transform, TriangleMesh
 
 _BYTES_PER_VOXEL = 50
 _WIDEST_HOLE = 0.3  # Of the longest side.
 _BORDER = 2  # Voxels that stay empty around the shape.
 
 
-def solid(field: FieldLike, resolution: int) -> Surface:
+def solid(field: FieldLike, resolution: int) -> TriangleMesh:
     """Holes are capped, inner walls and cavities go, and a sheet with no inside gets a cell's thickness.
 
     A closing alone would fill the shape's hollows too. So it only bounds the solid, and within it each voxel
@@ -62,7 +62,7 @@ def _closing(skin: Array, resolution: int) -> Array:
     return closed[np.ix_(*(np.arange(count) // step + margin for count in skin.shape))]
 
 
-def _contoured(level: Array) -> Surface:
+def _contoured(level: Array) -> TriangleMesh:
     """The zero level, in voxels."""
     import trimesh
 
@@ -71,4 +71,4 @@ def _contoured(level: Array) -> Surface:
     found = contour(lambda at: values[*at.long().T], near, 1, level.shape, values.device, is_distance=False)
     mesh = trimesh.Trimesh(found.positions().numpy(), found.faces.numpy(), process=False)
     mesh.remove_unreferenced_vertices()
-    return Surface(np.asarray(mesh.vertices), np.asarray(mesh.faces), np.asarray(mesh.vertex_normals))
+    return TriangleMesh(np.asarray(mesh.vertices), np.asarray(mesh.faces), np.asarray(mesh.vertex_normals))

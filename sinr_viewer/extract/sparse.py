@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from sinr_viewer.extract.cubes import CORNERS, triangle_table
+from sinr_viewer.fields.threads import on_all_cores
 from sinr_viewer.geometry import Array
-from sinr_viewer.model.threads import on_all_cores
 
 # From (N, 3) positions, counted in cells of the lattice, to (N,) values.
 Level = Callable[[Tensor], Tensor]

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array, FieldType
 from sinr_viewer.geometry.transform import frozen
-from sinr_viewer.model import FieldLike
 
 # From (N, d) points, and how many steps have been taken, to each one's next step.
 Slope = Callable[[Array, float], Array]

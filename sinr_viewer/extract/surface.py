@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -14,36 +13,13 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_room
 from sinr_viewer.extract.sparse import Contour, Level, along, at, contour, zero_between
 from sinr_viewer.extract.thin import needed_resolution
-from sinr_viewer.geometry import Array, FieldType, Transform
-from sinr_viewer.model import FieldLike
-from sinr_viewer.model.devices import using
+from sinr_viewer.fields import FieldLike, Support
+from sinr_viewer.fields.devices import using
+from sinr_viewer.fields.sampled import SampledShape
+from sinr_viewer.geometry import Array, Transform, TriangleMesh
 
 _BYTES_PER_VERTEX = 500  # The peak while meshing and writing a file.
 _CLOSE_ENOUGH = 3e-4  # Of the longest side. A vertex that is further from the zero level is moved onto it.
-
-
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """(V, 3) `vertices` with unit `normals`, and (F, 3) `faces` that wind counter-clockwise from outside."""
-
-    vertices: Array
-    faces: Array
-    normals: Array
-
-    def __rmatmul__(self, g: Transform) -> Surface:
-        faces = np.ascontiguousarray(self.faces[:, ::-1]) if g.mirrors else self.faces
-        return Surface(g @ self.vertices, faces, FieldType.normal(3).apply(g.matrix, self.normals))
-
-    @classmethod
-    def joined(cls, parts: Sequence[Surface]) -> Surface:
-        firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
-        faces = np.concatenate([part.faces + first for part, first in zip(parts, firsts, strict=False)])
-        return cls(np.concatenate([p.vertices for p in parts]), faces, np.concatenate([p.normals for p in parts]))
-
-    @property
-    def area(self) -> float:
-        a, b, c = self.vertices[self.faces.T]
-        return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
 
 
 def has_surface(field: FieldLike) -> bool:
@@ -56,7 +32,9 @@ def usual_resolution(field: FieldLike) -> int:
 
 
 def mesh_bytes(field: FieldLike, resolution: int) -> float:
-    mask = field.support.mask
+    if isinstance(field, SampledShape):
+        return 0.0
+    mask = _support_of(field)
     return float(_BYTES_PER_VERTEX * mask.sum() * (resolution / max(mask.shape)) ** 2)
 
 
@@ -66,9 +44,9 @@ def surface(
     *,
     within: Callable[[Array, float], Array] | None = None,
     on_batch: Callable[[int], None] = lambda count: None,
-) -> Surface:
+) -> TriangleMesh:
     """The mesh of `field`, from cubic cells, `resolution` of them along the longest side of its box.
-    By default there are 256, or more where thin walls need it.
+    By default there are 256, or more where thin walls need it. Data gives its own mesh.
 
     It is the zero level of `distance` where `occupancy` is high, which keeps open surfaces open. A field with
     no `distance` is meshed at an occupancy of 0.5. The cells follow z, so the mesh of `g @ field` is g applied
@@ -77,7 +55,9 @@ def surface(
     """
     if not has_surface(field):
         raise InputError(f"{field.about.name} has no surface: its channels are {', '.join(field.channels)}.")
-    mask, resolution = field.support.mask, usual_resolution(field) if resolution is None else resolution
+    if isinstance(field, SampledShape):
+        return field.pose @ field.source.exact()
+    mask, resolution = _support_of(field), usual_resolution(field) if resolution is None else resolution
     if within is None:
         require_room(resolution, lambda n: mesh_bytes(field, n))
     lattice = Lattice.over(field.box, resolution)
@@ -109,12 +89,18 @@ def surface(
         kept, faces = used.nonzero()[:, 0], at(used.cumsum(0, dtype=torch.int32) - 1, faces)
         vertices, normals = (at(part, kept).cpu().double() for part in (index.contiguous(), values["normal"]))
         faces = faces.cpu()
-    # As `to_world @ Surface(…)` would, but torch is several times quicker on rows of three.
+    # As `to_world @ TriangleMesh(…)` would, but torch is several times quicker on rows of three.
     to_world = lattice.placement
     normals = normals @ normals.new_tensor(np.linalg.inv(to_world.matrix / to_world.mean_scale))
     normals *= (normals.square() @ normals.new_ones(3, 1)).clamp(min=1e-300).rsqrt()
     faces = faces.flip(1) if to_world.mirrors else faces
-    return Surface((to_world @ vertices).numpy(), faces.numpy(), normals.numpy())
+    return TriangleMesh((to_world @ vertices).numpy(), faces.numpy(), normals.numpy())
+
+
+def _support_of(field: FieldLike) -> Array:
+    """The cells of its box in which a network's surface may lie."""
+    support: Support | None = getattr(field, "support", None)
+    return np.ones((16,) * 3, dtype=bool) if support is None else support.mask
 
 
 def _in_cells(field: FieldLike, placement: Transform) -> Callable[..., dict[str, Tensor]]:
@@ -131,7 +117,7 @@ def _in_cells(field: FieldLike, placement: Transform) -> Callable[..., dict[str,
 
 def _cubes_near_support(field: FieldLike, lattice: Lattice, size: int) -> Array:
     """Which cubes of `size`³ lattice points hold a point of the support."""
-    mask = field.support.mask
+    mask = _support_of(field)
     to_cells = Transform.scale(mask.shape) @ field.box.inverse() @ lattice.placement
     for axis, count in enumerate(lattice.shape):
         edges = (np.arange(0, count + size, size) - 0.5) * to_cells.matrix[axis, axis] + to_cells.translation[axis]

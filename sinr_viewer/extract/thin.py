@@ -5,8 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sinr_viewer.geometry import Array
-from sinr_viewer.model import Field, FieldLike, Network
+from sinr_viewer.fields import Field, FieldLike, Network
 
 _FINEST = 1024
 _RAYS, _SAMPLES = 4000, 33  # Each ray has steps of 1 / _FINEST of the longest side.
@@ -29,7 +28,7 @@ def needed_resolution(field: FieldLike, on_batch: Callable[[int], None] = lambda
 
 def _thickness(field: Field) -> tuple[float, float]:
     """Of the thin parts, and about the area, for a longest side of 1. Short rays cross the surface along its normal."""
-    size, starts = field.box.sides.max(), field.support.random_points(field.latent, _RAYS)
+    size, starts = field.box.sides.max(), field.random_points(_RAYS)
     directions, steps = field(starts, channels=["normal"])["normal"], np.arange(_SAMPLES) - _SAMPLES // 2
     points = starts[:, None] + directions[:, None] * (steps * size / _FINEST)[:, None]
     distances = field(points.reshape(-1, 3), channels=["distance"])["distance"].reshape(_RAYS, -1)
@@ -43,18 +42,3 @@ def _thickness(field: Field) -> tuple[float, float]:
     volume = field.support.mask.mean() * np.prod(field.box.sides / size)
     rare = max(round(_RARE * len(ray)), 3)
     return float(walls[rare]) if len(walls) > rare else 1.0, volume * len(ray) / _RAYS * _FINEST / (_SAMPLES - 1)
-
-
-def clustered(vertices: Array, faces: Array, normals: Array, cell: float) -> tuple[Array, Array, Array]:
-    """A lighter mesh, with a vertex for each cell and each way that the surface faces in it: walls keep both sides."""
-    cells, axis = ((vertices - vertices.min(axis=0)) / cell).astype(np.int64), np.abs(normals).argmax(axis=1)
-    facing = 2 * axis + (np.take_along_axis(normals, axis[:, None], 1)[:, 0] > 0)
-    _, cluster, counts = np.unique(
-        np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1) * 6 + facing,
-        return_inverse=True,
-        return_counts=True,
-    )
-    places, sums = (np.stack([np.bincount(cluster, part) for part in rows.T], axis=1) for rows in (vertices, normals))
-    faces = cluster[faces]
-    faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-    return places / counts[:, None], faces, sums / np.linalg.norm(sums, axis=1, keepdims=True)

@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
+from sinr_viewer.fields import Field, FieldLike, FitReport
+from sinr_viewer.fields.wrapped import LatentTensors, ModuleField
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import Field, FieldLike
-from sinr_viewer.model.module_field import LatentTensors, ModuleField
 
 MOST_WEIGHTS = 60_000  # A larger MLP could not be evaluated at every tick of a drag.
 _POSES, _POINTS_PER_POSE, _BATCH = 1024, 96, 512
@@ -81,13 +81,13 @@ def train_conventional(
         with torch.enable_grad():
             optimiser.step((network.body(x[picks]) - y[picks]).square().mean(), 1 - step / steps)
     name = f"MLP, trained at {'random poses' if random_poses else 'one pose'}"
-    about = dataclasses.replace(field.about, name=name, fit={})
+    about = dataclasses.replace(field.about, name=name, fit=FitReport())
     return ModuleField(network.requires_grad_(False).double(), field.channels, field.latent, field.support, about)
 
 
 def _examples(field: Field, seed: int, *, random_poses: bool) -> tuple[Array, Array]:
     rng, span, count = np.random.default_rng(seed), field.about.time_range, _POSES * _POINTS_PER_POSE
-    points = field.support.random_points(field.latent, count, seed)
+    points = field.random_points(count, seed)
     times = rng.uniform(*span, count) if span else None
     values, inputs, outputs = field(points, times), [], []
     for part in np.arange(count).reshape(_POSES, -1):

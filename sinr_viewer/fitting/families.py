@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sinr_viewer.data import Dataset, Samples
+from sinr_viewer.data import Dataset, Values
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import About
 from sinr_viewer.geometry import Latent
-from sinr_viewer.model import About
 
 MOST_MEMBERS = 16
 
@@ -17,8 +17,13 @@ def named_members(parts: Sequence[Dataset]) -> dict[str, Dataset]:
     if not 2 <= len(parts) <= MOST_MEMBERS:
         raise InputError(f"A family has from 2 to {MOST_MEMBERS} members, not {len(parts)}.")
 
+    if all(isinstance(part, Values) for part in parts):  # They keep the channels that they all have.
+        values = [part for part in parts if isinstance(part, Values)]
+        shared = [name for name in values[0].channels if all(name in part.channels for part in values)]
+        parts = [part.only(shared) for part in values] if shared else parts
+
     def kind(part: Dataset) -> object:
-        return (part.channels, part.about.time_range, part.about.y_down) if isinstance(part, Samples) else "shape"
+        return (part.channels, part.about.time_range, part.about.y_down) if isinstance(part, Values) else "shape"
 
     for part in parts:
         if kind(part) != kind(parts[0]):
@@ -35,7 +40,7 @@ def named_members(parts: Sequence[Dataset]) -> dict[str, Dataset]:
 
 def latents_of(members: dict[str, Dataset]) -> dict[str, Latent]:
     """In its own local coordinates, each member is centred and as large as the first."""
-    bounds = [part.box.bounds() if isinstance(part, Samples) else part.bounds() for part in members.values()]
+    bounds = [part.box.bounds() if isinstance(part, Values) else part.bounds() for part in members.values()]
     sizes = [np.ptp(each, axis=0).max() for each in bounds]
     return {
         name: Latent(np.eye(len(box[0])) * size / sizes[0], box.mean(axis=0), scalars)

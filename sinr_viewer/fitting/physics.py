@@ -1,12 +1,11 @@
 """Laws that a fit obeys by construction."""
 
-import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
-from sinr_viewer.data import Dataset, Samples
-from sinr_viewer.data.regions import lattice_of
+from sinr_viewer.data import Dataset, Values
+from sinr_viewer.domains.lattices import lattice_of
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
 
@@ -24,9 +23,9 @@ class Physics:
         wanted = set(periodic.lower()) - set(", ") if isinstance(periodic, str) else set(axes * bool(periodic))
         if not wanted <= set(axes):
             raise InputError(f"{data.about.name}: can be periodic along some of {', '.join(axes)}, not '{periodic}'.")
-        if (wanted or incompressible) and not isinstance(data, Samples):
+        if (wanted or incompressible) and not isinstance(data, Values):
             raise InputError(f"{data.about.name}: is a {data.kind}, and only values can be periodic or incompressible.")
-        types = [channel.type for channel in data.channels.values()] if isinstance(data, Samples) else []
+        types = [channel.type for channel in data.channels.values()] if isinstance(data, Values) else []
         if incompressible and types != [FieldType.vector(data.dim)]:
             raise InputError(f"{data.about.name}: only a field of one vector can be incompressible.")
         return cls((*(axis in wanted for axis in axes), *[False] * bool(data.about.time_range)), bool(incompressible))
@@ -35,10 +34,10 @@ class Physics:
         return self.incompressible or any(self.periodic)
 
 
-def over_one_period(data: Samples, physics: Physics) -> Samples:
-    """The data with a box of one period. A periodic grid often leaves out its last plane, which equals its first."""
+def one_period(data: Values, physics: Physics) -> tuple[Transform, tuple[int, ...]] | None:
+    """The box of one period, and its cells. A periodic grid often leaves out its last plane, which equals its first."""
     if not any(physics.periodic) or data.formula:
-        return data
+        return None
     unit = data.box.inverse() @ data.points
     lines, low, high, cells = lattice_of(unit), np.zeros(data.dim), np.ones(data.dim), list(data.cells)
     for axis in np.flatnonzero(physics.periodic).tolist() if lines else ():
@@ -46,10 +45,10 @@ def over_one_period(data: Samples, physics: Physics) -> Samples:
         line, repeats = lines[axis], _repeats(unit, data, axis, lines[axis])
         step = (line[-1] - line[0]) / (len(line) - 1) * (not repeats)
         low[axis], high[axis], cells[axis] = line[0], line[-1] + step, len(line) - repeats
-    return dataclasses.replace(data, box=data.box @ Transform.box(low, high), cells=tuple(cells))
+    return data.box @ Transform.box(low, high), tuple(cells)
 
 
-def _repeats(unit: Array, data: Samples, axis: int, line: Array) -> bool:
+def _repeats(unit: Array, data: Values, axis: int, line: Array) -> bool:
     """Whether the last plane is much more like the first than the planes beside them are."""
     from scipy.spatial import KDTree
 

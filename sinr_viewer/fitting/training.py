@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import Field
+from sinr_viewer.fields.devices import MPS_TURN, using
+from sinr_viewer.fields.networks.bodies import Body
 from sinr_viewer.fitting.adam import Adam
-from sinr_viewer.model import Field
-from sinr_viewer.model.bodies import Body
-from sinr_viewer.model.devices import MPS_TURN, using
 
 DEFAULT_SECONDS = 30.0
 _REPORT_EVERY = 0.5  # Seconds.
@@ -36,7 +36,7 @@ class Progress:
     field: Callable[[], Field]
 
 
-class Pupil(Protocol):
+class Solver(Protocol):
     """Something that is being fitted."""
 
     @property
@@ -48,7 +48,7 @@ class Pupil(Protocol):
         """The field as it is now, which further training does not change."""
 
 
-class Lesson(Pupil, Protocol):
+class Trainer(Solver, Protocol):
     """A body, and the loss that it is to lower."""
 
     @property
@@ -103,40 +103,40 @@ class Run:
         body.load_state_dict(weights, assign=True)
         return body.to(self.device)
 
-    def train(self, lesson: Lesson, *, until: float = 1.0, on_all: bool = True, pace: float = 1.0) -> None:
+    def train(self, trainer: Trainer, *, until: float = 1.0, on_all: bool = True, pace: float = 1.0) -> None:
         """Train until this share of the budget is spent, lowering the rate from `pace` times its start to 0."""
-        optimiser = lesson.optimiser()
+        optimiser = trainer.optimiser()
         start, first_step, reported = self._fraction(), self.steps_done, -math.inf
         best: tuple[float, dict[str, Tensor]] = (math.inf, {})
         while (fraction := self._fraction()) < until or self.steps_done == first_step:
             if self.elapsed - reported > _REPORT_EVERY and self.steps_done > first_step:
-                error = self.report(lesson, fraction, on_all)
+                error = self.report(trainer, fraction, on_all)
                 reported = self.elapsed
-                best = (error, copy.deepcopy(lesson.body.state_dict())) if error < best[0] else best
+                best = (error, copy.deepcopy(trainer.body.state_dict())) if error < best[0] else best
             if self.stop.is_set():
                 self.stopped = True
-                if lesson.error() > best[0]:
-                    lesson.body.load_state_dict(best[1])
+                if trainer.error() > best[0]:
+                    trainer.body.load_state_dict(best[1])
                 return
             share = min((fraction - start) / max(until - start, 1e-9), 1.0)
             warmth = min((self.steps_done - first_step + 1) / 10, 1.0)
             with torch.enable_grad():
-                optimiser.step(lesson.loss(on_all), pace * warmth * max((1 - share) ** 2, 1e-4))
+                optimiser.step(trainer.loss(on_all), pace * warmth * max((1 - share) ** 2, 1e-4))
             self.steps_done += 1
             with MPS_TURN.given_up():  # A window that waits for the device gets it between steps.
                 pass
-        self.report(lesson, until, on_all)
+        self.report(trainer, until, on_all)
 
-    def report(self, lesson: Pupil, fraction: float, on_all: bool) -> float:
+    def report(self, trainer: Solver, fraction: float, on_all: bool) -> float:
         with torch.no_grad():
-            error = lesson.error()
+            error = trainer.error()
 
         def field() -> Field:
             with using(self.device):
-                return lesson.field()
+                return trainer.field()
 
         with MPS_TURN.given_up():
-            self.watch(Progress(fraction, self.elapsed, error, lesson.unit, on_all, field))
+            self.watch(Progress(fraction, self.elapsed, error, trainer.unit, on_all, field))
         return error
 
     def _fraction(self) -> float:

@@ -6,28 +6,28 @@ from typing import Any, Self
 
 import numpy as np
 
-from sinr_viewer.data.demos import demo_pictures
-from sinr_viewer.data.images import greys_of, pixels_of
+from sinr_viewer.data.readers.images.photographs import greys_of, pixels_of
+from sinr_viewer.demos.data import demo_pictures
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import FieldLike, Picture
 from sinr_viewer.files import readable
 from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.geometry.groups import Group
 from sinr_viewer.lab.item import ORIGIN, LabItem, LabView, lab_group, titles
 from sinr_viewer.lab.networks import count_weights
 from sinr_viewer.lab.plot import PLOT_TITLES, AngleView, PlotView, TrialView, about_centre
 from sinr_viewer.lab.trial import DISC, NETWORKS, RADIUS, SIDE, Outcome, Trial
-from sinr_viewer.model import FieldLike, Picture
-from sinr_viewer.scene.groups import Group
 from sinr_viewer.steerable import PlaneGroup
 from sinr_viewer.steerable.resampling import offsets, squared_radii
-from sinr_viewer.views import Arrows, FrameView, Gauge, Key, Raster, Sight, View
+from sinr_viewer.views import Arrows, DisplayScale, FrameView, Legend, Raster, Sight, View
 from sinr_viewer.views.colours import FLOW, painted, rgba
 
 PICTURES = ("motorcycle", "dimetrodon")
 # The maps' centres, from the picture's. Their empty corners may overlap.
 _COLUMNS, _ROWS = (0, 116, 244, 360), (156, 286)
 _SHAPE = (_ROWS[1] - _ROWS[0] + SIDE, _COLUMNS[-1] + SIDE)
-_SCALAR = Key("scalar feature", (-3.0, 3.0), "coolwarm")
-_VECTOR = Key("vector feature", (0.0, 3.0), FLOW, "down")
+_SCALAR = Legend("scalar feature", (-3.0, 3.0), "coolwarm")
+_VECTOR = Legend("vector feature", (0.0, 3.0), FLOW, "down")
 _RIM = (RADIUS - squared_radii(SIDE, SIDE).sqrt().numpy()).clip(0, 1)[DISC]
 _SHOWN, _SPACING = 384, 9  # Pixels: across the picture as it is shown, and between arrows.
 _ARROWS = np.s_[5::_SPACING, 5::_SPACING]
@@ -107,8 +107,8 @@ class PictureView(LabView):
     def resembles(self, other: View) -> bool:
         return other == self
 
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Raster:
-        return Raster(self.disc.pixels, gauge.pose_of(field) @ Transform.box(ORIGIN - RADIUS, ORIGIN + RADIUS))
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Raster:
+        return Raster(self.disc.pixels, display.pose_of(field) @ Transform.box(ORIGIN - RADIUS, ORIGIN + RADIUS))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +116,8 @@ class MapView(TrialView):
     name = "features"
     tip = "Each network's scalar and vector features as colours."
 
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Raster:
-        outcome, pixels = self.outcome(field, gauge), np.zeros((*_SHAPE, 4), dtype=np.uint8)
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Raster:
+        outcome, pixels = self.outcome(field, display), np.zeros((*_SHAPE, 4), dtype=np.uint8)
         for row, column, values in _maps(outcome):
             key, top = _VECTOR if values.ndim == 3 else _SCALAR, row - _ROWS[0]
             colours = painted(values[DISC], np.ones(len(_RIM), dtype=bool), _RIM.shape, key)
@@ -131,11 +131,13 @@ class VectorView(TrialView):
     name = "arrows"
     tip = "The vector features as arrows."
 
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Arrows:
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Arrows:
         places = offsets(SIDE, SIDE).numpy()[_ARROWS]
         inside = np.linalg.norm(places, axis=2) < RADIUS - _SPACING / 2
-        maps = [(row, column, values) for row, column, values in _maps(self.outcome(field, gauge)) if values.ndim == 3]
+        maps = [
+            (row, column, values) for row, column, values in _maps(self.outcome(field, display)) if values.ndim == 3
+        ]
         centres = np.concatenate([ORIGIN + places[inside] + (column, row) for row, column, _ in maps])
         vectors = np.concatenate([values[_ARROWS][inside] for *_, values in maps], dtype=np.float64)
         vectors = vectors * _SPACING / np.hypot(0.7, np.linalg.norm(vectors, axis=1, keepdims=True))
-        return Arrows(centres - vectors / 2, vectors, rgba("#14161c"), 0.1 * _SPACING, key=_VECTOR)
+        return Arrows(centres - vectors / 2, vectors, rgba("#14161c"), 0.1 * _SPACING, legend=_VECTOR)

@@ -7,20 +7,20 @@ from math import ceil, sqrt
 import numpy as np
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.geometry.groups import Group
 from sinr_viewer.lab.item import ORIGIN, LabItem, LabView, lab_group, titles
 from sinr_viewer.lab.networks import BAND, KERNEL
-from sinr_viewer.model import FieldLike
-from sinr_viewer.scene.groups import Group
 from sinr_viewer.steerable import Fields, KernelBasis, PlaneGroup
 from sinr_viewer.steerable.resampling import offsets
-from sinr_viewer.views import Gauge, Key, Raster, Sight
+from sinr_viewer.views import DisplayScale, Legend, Raster, Sight
 from sinr_viewer.views.colours import painted
 
 _MOST_ELEMENTS, _USUAL_TILES, _MOST_TILES = 20, 200, 1024  # On a page.
 _PIXELS = 110_000  # Of each half.
 _WIDTH, _HEIGHT, _GAP, _LABEL = 230, 330, 30, 20  # In the world: each half, the gap between them, and a label's room.
-_KEY = Key("kernel, over its largest", (-1.0, 1.0), "coolwarm")
+_KEY = Legend("kernel, over its largest", (-1.0, 1.0), "coolwarm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +109,8 @@ class KernelView(LabView):
     tip = "The two sides of the constraint. Where g is not in the group, the right one has the nearest element."
     page: Page
 
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Raster | None:
-        page, matrix = self.page, gauge.pose_of(field).matrix
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Raster | None:
+        page, matrix = self.page, display.pose_of(field).matrix
         if not len(page.basis):
             return None
         element, (pixels, pixel, corners) = page.basis.takes.group.nearest(matrix), page.layout

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.lab.item import ORIGIN, LabView
 from sinr_viewer.lab.trial import ANGLES, NETWORKS, Outcome, Trial
-from sinr_viewer.model import FieldLike
-from sinr_viewer.views import Gauge, Lines, Shell, Sight
+from sinr_viewer.views import DisplayScale, DrawnMesh, Lines, Sight
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.glyphs import copies
 
@@ -44,8 +44,8 @@ PLOT_TITLES = [
 class TrialView(LabView):
     trial: Trial
 
-    def outcome(self, field: FieldLike, gauge: Gauge) -> Outcome:
-        return self.trial.at(about_centre(gauge.pose_of(field)))
+    def outcome(self, field: FieldLike, display: DisplayScale) -> Outcome:
+        return self.trial.at(about_centre(display.pose_of(field)))
 
 
 def about_centre(pose: Transform) -> Transform:
@@ -59,11 +59,11 @@ class PlotView(TrialView):
     tip = "How much the turned-back features differ from those at rest, at every angle."
     moves = False
 
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Lines:
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines:
         """The curves take a second, so a draft has them only if they are known."""
         lines = [(_place([-180, 180], level), _GRID, 0.6) for level in _LEVELS]
         lines += [(_place(angle, [1e-9, 9]), _GRID, 0.6) for angle in _TICKS]
-        mirrored = gauge.pose_of(field).mirrors
+        mirrored = display.pose_of(field).mirrors
         if not sight.draft or mirrored in self.trial.curves:
             errors = overall(self.trial.by_angle(mirrored, sight.on_batch))
             for curve, colour in zip(errors.T[::-1], COLOURS[::-1], strict=True):
@@ -79,9 +79,9 @@ class AngleView(TrialView):
     name = "errors now"
     tip = "The two errors at this pose, as dots on the curves."
 
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Shell:
-        down = gauge.pose_of(field).matrix[:, 1]
-        centres = ORIGIN + _place(np.degrees(np.arctan2(*down)), overall(self.outcome(field, gauge).errors))
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh:
+        down = display.pose_of(field).matrix[:, 1]
+        centres = ORIGIN + _place(np.degrees(np.arctan2(*down)), overall(self.outcome(field, display).errors))
         colours = np.array([rgba(colour) for colour in COLOURS]).repeat(len(_DOT), axis=0)
         faces = copies(_FAN, len(_DOT), len(NETWORKS))
-        return Shell((centres[:, None] + _DOT).reshape(-1, 2), faces, None, colours, each=len(_DOT))
+        return DrawnMesh((centres[:, None] + _DOT).reshape(-1, 2), faces, None, colours, each=len(_DOT))

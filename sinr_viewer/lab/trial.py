@@ -10,9 +10,9 @@ from scipy import ndimage
 from torch import nn
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields.threads import on_all_cores
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.lab.networks import network_pair
-from sinr_viewer.model.threads import on_all_cores
 from sinr_viewer.steerable import PlaneGroup
 from sinr_viewer.steerable.resampling import offsets, shrunk, squared_radii
 

@@ -5,35 +5,40 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sinr_viewer.data import read_points
+from sinr_viewer.data import Dataset, read_points
 from sinr_viewer.errors import InputError
-from sinr_viewer.extract import Surface, has_surface, surface
+from sinr_viewer.extract import has_surface, surface
 from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
 from sinr_viewer.extract.lattice import require_room
 from sinr_viewer.extract.sampling import require_time
 from sinr_viewer.extract.surface import mesh_bytes, usual_resolution
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.sampled import SampledShape
 from sinr_viewer.files import PathLike, replacing, suffix_of, writable
-from sinr_viewer.geometry import FieldType, Transform
+from sinr_viewer.geometry import FieldType, Transform, TriangleMesh
 from sinr_viewer.geometry.transform import frozen
-from sinr_viewer.model import FieldLike
-from sinr_viewer.output.grid_files import GRID_WRITERS, OBLIQUE_SUFFIXES, write_at_points
-from sinr_viewer.output.mesh_files import MESH_WRITERS
-from sinr_viewer.scene import Item, Scene
+from sinr_viewer.output.writers.grids import GRID_WRITERS, OBLIQUE_SUFFIXES, write_at_points
+from sinr_viewer.output.writers.meshes import MESH_WRITERS
+from sinr_viewer.scene import Scene, SceneItem
 
 _BYTES_PER_VALUE = 16  # The peak while a grid is written, and about a number's length in a CSV.
+_ONE_CHANNEL = (".flo", ".nii", ".nii.gz")  # These get the main channel, unless another is chosen.
 
 
 def suffixes_for(field: FieldLike) -> list[str]:
     """The kinds of file that suit a field, the likeliest first."""
-    types = [channel.type for channel in field.channels.values()]
-    is_volume = len(types) == 1 and field.latent.dim == 3
-    suits = {".flo": types == [FieldType.vector(2)], ".nii.gz": is_volume, ".nii": False}
+    is_volume = not has_surface(field) and field.latent.dim == 3
+    suits = {
+        ".flo": next(iter(field.channels.values())).type == FieldType.vector(2),
+        ".nii.gz": is_volume,
+        ".nii": False,
+    }
     grids = [suffix for suffix in GRID_WRITERS if suits.get(suffix, True)]
     return [*(MESH_WRITERS if has_surface(field) else ()), *grids, ".zarr"]
 
 
 def export(
-    shown: Scene | Item | FieldLike,
+    shown: Scene | SceneItem | FieldLike | Dataset,
     path: PathLike,
     *,
     resolution: int | None = None,
@@ -50,17 +55,18 @@ def export(
     a mesh watertight. `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
     cluster's address, for .zarr.
     """
+    shown = shown.as_field() if isinstance(shown, Dataset) else shown
     items = (
-        Scene.of(shown).shown_items(meshes=suffix_of(path) in MESH_WRITERS) if isinstance(shown, Scene | Item) else []
+        Scene.of(shown).shown_items(meshes=suffix_of(path) in MESH_WRITERS)
+        if isinstance(shown, Scene | SceneItem)
+        else []
     )
-    field = items[0].pose @ items[0].shown_field if isinstance(shown, Scene | Item) else shown
-    if not field.channels:
-        raise InputError(f"'{field.about.name}' is a picture of the Lab. Keep it as a figure, a film or a script.")
+    field = items[0].pose @ items[0].shown_field if isinstance(shown, Scene | SceneItem) else shown
     if items:
         time = items[0].time if time is None else time
         channels = channels or items[0].chosen_quantities()
     require_time(field, time)
-    inputs = Scene.of(shown).inputs if isinstance(shown, Scene | Item) else [*field.about.inputs]
+    inputs = Scene.of(shown).inputs if isinstance(shown, Scene | SceneItem) else [*field.about.inputs]
     if len(items) > 1 and (points is not None or Path(path).suffix.lower() not in MESH_WRITERS):
         raise InputError(f"{path}: a scene of several fields is exported as one mesh ({', '.join(MESH_WRITERS)}).")
     suffix, from_file = suffix_of(path), isinstance(points, str | Path)
@@ -76,16 +82,20 @@ def export(
             write_at_points(field, points, chosen_channels(field, channels), time, draft)
         return path
     if suffix == ".zarr":
-        from sinr_viewer.output.zarr_files import write_zarr
+        from sinr_viewer.output.writers.zarr_arrays import write_zarr
 
         return write_zarr(Grid.of(field, resolution, channels=channels, time=time), path, scheduler)
     path = writable(path, [*MESH_WRITERS, *GRID_WRITERS, ".zarr"], inputs)
     if suffix in MESH_WRITERS:
-        posed = [(item.pose, item.field) for item in items] or [(Transform.identity(3), field)]
+        posed = [(item.pose, item.shown_field) for item in items] or [(Transform.identity(3), field)]
         mesh = _joined_mesh(posed, resolution, solid)
+        if not len(mesh.faces) and suffix not in (".ply", ".obj"):
+            raise InputError(f"{field.about.name} is a cloud, which has no triangles. Fit it, or write .ply or .obj.")
         with replacing(path) as draft:
             MESH_WRITERS[suffix](mesh, draft)
         return path
+    if suffix in _ONE_CHANNEL and not has_surface(field):
+        channels = channels or list(field.channels)[:1]
     grid = Grid.of(field, resolution, channels=channels, time=time, oblique=suffix in OBLIQUE_SUFFIXES)
     each = _BYTES_PER_VALUE * grid.width * grid.dtype.itemsize / 4
     longest = resolution or max(*grid.lattice.shape, 2)
@@ -95,17 +105,17 @@ def export(
     return path
 
 
-def _joined_mesh(posed: list[tuple[Transform, FieldLike]], resolution: int | None, closed: bool) -> Surface:
+def _joined_mesh(posed: list[tuple[Transform, FieldLike]], resolution: int | None, closed: bool) -> TriangleMesh:
     """Copies of a steerable field share one extraction."""
     if len(posed) > 1:
         require_room(
             256 if resolution is None else resolution, lambda n: sum(mesh_bytes(field, n) for _, field in posed)
         )
     at_rest = cache(lambda field: _mesh(field, resolution, closed))
-    return Surface.joined([g @ at_rest(f) if f.steerable else _mesh(g @ f, resolution, closed) for g, f in posed])
+    return TriangleMesh.joined([g @ at_rest(f) if f.steerable else _mesh(g @ f, resolution, closed) for g, f in posed])
 
 
-def _mesh(field: FieldLike, resolution: int | None, closed: bool) -> Surface:
+def _mesh(field: FieldLike, resolution: int | None, closed: bool) -> TriangleMesh:
     resolution = usual_resolution(field) if resolution is None else resolution
     if closed and has_surface(field):
         from sinr_viewer.extract.solid import solid
@@ -113,6 +123,6 @@ def _mesh(field: FieldLike, resolution: int | None, closed: bool) -> Surface:
         mesh = solid(field, resolution)
     else:
         mesh = surface(field, resolution)
-    if not len(mesh.faces):
+    if not len(mesh.faces) and not isinstance(field, SampledShape):
         raise InputError(f"{field.about.name} has no surface at a resolution of {resolution}. Fit it for longer.")
     return mesh

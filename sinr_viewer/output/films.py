@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from sinr_viewer.data import Dataset
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.model import FieldLike
 from sinr_viewer.output.pictures import checked_size, picture
-from sinr_viewer.output.solid import Studio
-from sinr_viewer.output.style import Look, look_of
-from sinr_viewer.scene import Item, Part, Scene
+from sinr_viewer.output.renderers.solid import OffscreenRenderer
+from sinr_viewer.output.renderers.style import Look, look_of
+from sinr_viewer.scene import Part, Scene, SceneItem
 from sinr_viewer.scene.motions import Motion, sweep, turntable
 from sinr_viewer.scene.scene import sight_of
 from sinr_viewer.views import Drawable, Sight
@@ -30,7 +31,7 @@ _H264 = {"crf": "17", "tune": "zerolatency", "colorspace": "smpte170m", "color_r
 
 
 def film(
-    shown: Scene | Item | FieldLike,
+    shown: Scene | SceneItem | FieldLike | Dataset,
     path: PathLike,
     motion: Motion | None = None,
     *,
@@ -63,8 +64,8 @@ def film(
             on_frame(index, count)
             yield motion.at(scene, index / (count - (not motion.loops)))
 
-    with Studio() as studio, replacing(path) as draft:
-        write_frames(_pictures(scenes(), look, studio), draft, size, fps)
+    with OffscreenRenderer() as renderer, replacing(path) as draft:
+        write_frames(_pictures(scenes(), look, renderer), draft, size, fps)
     return path
 
 
@@ -79,7 +80,7 @@ def _steady_sight(scene: Scene, motion: Motion, size: tuple[int, int]) -> Sight:
     return sight_of(corners, size)
 
 
-def _pictures(scenes: Iterable[Scene], look: Look, studio: Studio) -> Iterator[Image.Image]:
+def _pictures(scenes: Iterable[Scene], look: Look, renderer: OffscreenRenderer) -> Iterator[Image.Image]:
     """A part is drawn again only if it has changed."""
     last: dict[str, tuple[Part, Sight, Drawable | None]] = {}
     for index, scene in enumerate(scenes, start=1):
@@ -87,7 +88,7 @@ def _pictures(scenes: Iterable[Scene], look: Look, studio: Studio) -> Iterator[I
         sight, now = scene.camera, {}
         for part in scene.visible_parts(sight):
             old = last.get(part.name)
-            kept = old and part.looks_like(old[0]) and part.view.keeps(old[1], sight, part.pose @ part.field)
+            kept = old and part.looks_like(old[0]) and part.view.cache_valid(old[1], sight, part.pose @ part.field)
             now[part.name] = old if old and kept else (part, sight, part.draw(sight))
         if index % 10 == 0:  # Figures and VTK's actors are full of cycles, which Python would let pile up.
             gc.collect()
@@ -95,7 +96,7 @@ def _pictures(scenes: Iterable[Scene], look: Look, studio: Studio) -> Iterator[I
             now,
             [as_seen(drawn, scene.layer_of(part).opacity) for part, _, drawn in now.values() if drawn],
         )
-        yield picture(drawables, sight, scene.item.field.about.y_down, look, studio).convert("RGB")
+        yield picture(drawables, sight, scene.item.y_down, look, renderer).convert("RGB")
 
 
 def write_frames(frames: Iterable[Image.Image], path: Path, size: tuple[int, int], fps: int) -> None:

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from sinr_viewer.data import Samples
-from sinr_viewer.data.demos import demo_data
-from sinr_viewer.data.originals import download_originals, find_originals
+from sinr_viewer.analysis import worst_equivariance
+from sinr_viewer.data import Values
+from sinr_viewer.demos.data import demo_data
+from sinr_viewer.demos.originals import download_originals, find_originals
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import PathLike, replacing
 from sinr_viewer.geometry import Transform
-from sinr_viewer.measure import worst_equivariance
 from sinr_viewer.output.sheets import write_sheet
-from sinr_viewer.scene import Item, Scene, open_item
-from sinr_viewer.scene.actions import PICTURE
+from sinr_viewer.scene import FieldItem, Scene, open_item
+from sinr_viewer.scene.items.actions import PICTURE
 from sinr_viewer.scene.scene import PALETTE
 from sinr_viewer.views import Sight
 
@@ -24,13 +24,13 @@ Layout = tuple[int, list[tuple[str, Scene]]]
 _NEEDS = "needs Dimetrodon's originals: set SINR_DATA, or pass --download"
 
 
-def _framed(item: Item, width: float, height: float) -> Scene:
-    return Scene([item], camera=Sight(item.gauge.origin, height, (round(1000 * width / height), 1000)))
+def _framed(item: FieldItem, width: float, height: float) -> Scene:
+    return Scene([item], camera=Sight(item.display.origin, height, (round(1000 * width / height), 1000)))
 
 
 def _law(device: str | None) -> Layout:
     flow = open_item("flow", device).at(2.2).with_view("z", shown=False).with_view("arrows", density=15)
-    flow = flow.coloured("#8b95a1")
+    flow = flow.coloured("#8b95a1").alone()
     panels = {
         "the field f": flow,
         "points moved only": flow.posed(rotate=90).acting("points only"),
@@ -45,7 +45,7 @@ def _law(device: str | None) -> Layout:
 
 def _composition(device: str | None) -> Layout:
     bunny = open_item("bunny", device).with_view("normals", shown=False).with_view("z", shown=False)
-    floor = bunny.gauge.origin[1] - bunny.field.box.bounds()[0, 1]
+    floor = bunny.display.origin[1] - bunny.field.box.bounds()[0, 1]
     # x and z on the floor, the scale, the turn about y, and whether it is mirrored.
     places = [(0, -0.1, 1.5, 15, 0), (-0.25, -0.06, 1, 150, 0), (0.25, -0.05, 1.1, -30, 0), (-0.14, 0.16, 0.7, -20, 1)]
     places += [(0.02, 0.2, 0.5, 60, 0), (0.17, 0.17, 0.65, 25, 0), (-0.3, 0.15, 0.45, -50, 1), (0.31, 0.19, 0.4, 0, 0)]
@@ -54,7 +54,7 @@ def _composition(device: str | None) -> Layout:
         for (x, z, scale, turn, mirror), colour in zip(places, PALETTE, strict=True)
     ]
     tilt = Transform.rotate_degrees(-24, 0, 0)
-    centre = bunny.gauge.origin + np.array([0, 0.1, 0])
+    centre = bunny.display.origin + np.array([0, 0.1, 0])
     items = [item.with_view("surface", resolution=256) for item in items]
     return 1, [("", Scene(items, camera=Sight(centre, 0.39, (2000, 1000), tilt @ [0, 0, -1], tilt @ [0, 1, 0])))]
 
@@ -125,7 +125,7 @@ def _error_table(at_hand: bool, device: str | None) -> str:
     for demo, theirs, on in (("flow", "about 1e-7", "new points"), ("dimetrodon", "about 1e-3", "the training pixels")):
         ours = f"{_worst_mse(open_item(demo, device)):.1e}" if demo == "flow" or at_hand else _NEEDS
         rows.append((f"{demo}: MSE on {on}, the worst of 16 rotations and mirrors", theirs, ours))
-    withheld = open_item("dimetrodon", device).field.about.fit["withheld"]["flow"]["mse"]
+    withheld = open_item("dimetrodon", device).field.about.fit.withheld["flow"]["mse"]
     rows.append(("dimetrodon: MSE on withheld pixels, as the fit stored it", "not given", f"{withheld:.1e}"))
     for demo in ("bunny", "flow", "dimetrodon"):
         error = max(worst_equivariance(open_item(demo, device).field).values())
@@ -133,17 +133,17 @@ def _error_table(at_hand: bool, device: str | None) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def _worst_mse(item: Item) -> float:
+def _worst_mse(item: FieldItem) -> float:
     """The data is transformed, and the network is evaluated with the transformed z."""
     data, errors = demo_data(item.name), []
-    assert isinstance(data, Samples)
+    assert isinstance(data, Values)
     points, times, truth = data.points, data.times, data.values
     if data.formula:  # Other points than those that it was fitted to.
         points, times = (
-            item.field.support.random_points(item.field.latent, 20_000, seed=1),
+            item.field.random_points(20_000, seed=1),
             np.linspace(0, 2 * np.pi, 20_000),
         )
-        truth = data.formula(points, times)
+        (truth,) = data.formula(points, times).values()
     for index in range(16):
         posed = item.posed(rotate=45 * index, mirror=index >= 8)
         (values,) = posed.steered(posed.pose @ points, times).values()

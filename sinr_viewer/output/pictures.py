@@ -10,14 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
+from sinr_viewer.data import Dataset
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.model import FieldLike
-from sinr_viewer.output.flat import draw_flat, draw_labels
-from sinr_viewer.output.keys import draw_keys, pixels_of
-from sinr_viewer.output.solid import Studio
-from sinr_viewer.output.style import LARGEST_SIDE, SETTINGS, Look, look_of
-from sinr_viewer.scene import Item, Scene
+from sinr_viewer.output.renderers.flat import draw_flat, draw_labels
+from sinr_viewer.output.renderers.legends import draw_legends, pixels_of
+from sinr_viewer.output.renderers.solid import OffscreenRenderer
+from sinr_viewer.output.renderers.style import LARGEST_SIDE, SETTINGS, Look, look_of
+from sinr_viewer.scene import Scene, SceneItem
 from sinr_viewer.views import Drawable, Sight
 from sinr_viewer.views.drawables import as_seen
 
@@ -33,7 +34,11 @@ def checked_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def render(
-    shown: Scene | Item | FieldLike, path: PathLike, *, size: tuple[int, int] = (1600, 1200), background: str = "white"
+    shown: Scene | SceneItem | FieldLike | Dataset,
+    path: PathLike,
+    *,
+    size: tuple[int, int] = (1600, 1200),
+    background: str = "white",
 ) -> Path:
     """Write a .png, .svg or .pdf of a field, of an item with its pose and views, or of a scene with its camera.
 
@@ -41,15 +46,17 @@ def render(
     """
     scene, look = Scene.of(shown), look_of(background)
     path, sight = writable(path, PICTURE_SUFFIXES, scene.inputs), scene.sight(checked_size(size))
-    drawables, y_down = drawables_of(scene, sight), scene.item.field.about.y_down
-    with Studio() as studio, replacing(path) as draft:
+    drawables, y_down = drawables_of(scene, sight), scene.item.y_down
+    with OffscreenRenderer() as renderer, replacing(path) as draft:
         if path.suffix.lower() == ".png":
-            image = picture(drawables, sight, y_down, look, studio)
+            image = picture(drawables, sight, y_down, look, renderer)
             (image.convert("RGB") if look.ground.endswith("ff") else image).save(draft)
         else:
             figure = blank_figure(sight.pixels, look.ground)
-            draw_panel(whole_axes(figure), drawables, sight, y_down, look, studio)
-            draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down))
+            draw_panel(whole_axes(figure), drawables, sight, y_down, look, renderer)
+            draw_legends(
+                figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down)
+            )
             save_figure(figure, draft)
     return path
 
@@ -59,13 +66,15 @@ def drawables_of(scene: Scene, sight: Sight) -> list[Drawable]:
     return [as_seen(drawable, scene.layer_of(part).opacity) for part, drawable in drawn if drawable]
 
 
-def picture(drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, studio: Studio) -> Image.Image:
+def picture(
+    drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, renderer: OffscreenRenderer
+) -> Image.Image:
     """RGBA, of exactly the sight's size."""
     figure = blank_figure(sight.pixels, look.ground if sight.flat else "none")
     if sight.flat:
         draw_flat(axes := whole_axes(figure), drawables, sight, y_down)
     draw_labels(axes if sight.flat else whole_axes(figure), drawables, sight, y_down, look)
-    draw_keys(figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down))
+    draw_legends(figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down))
     with matplotlib.rc_context(SETTINGS):
         drawn = Image.fromarray(pixels_of(figure))
     figure.clear()  # A figure is full of cycles, which would keep a film's frames in memory.
@@ -73,18 +82,18 @@ def picture(drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Loo
         return drawn
     # Matplotlib would hold a picture of this size as floats, several times over.
     image = Image.new("RGBA", sight.pixels, look.ground)
-    for layer in (studio.draw(drawables, sight), drawn):
+    for layer in (renderer.draw(drawables, sight), drawn):
         image.alpha_composite(layer)
     return image
 
 
 def draw_panel(
-    axes: Axes, drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, studio: Studio
+    axes: Axes, drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, renderer: OffscreenRenderer
 ) -> None:
     if sight.flat:
         draw_flat(axes, drawables, sight, y_down)
     else:
-        axes.imshow(np.asarray(studio.draw(drawables, sight)), aspect="auto", interpolation="none")
+        axes.imshow(np.asarray(renderer.draw(drawables, sight)), aspect="auto", interpolation="none")
     draw_labels(axes, drawables, sight, y_down, look)
 
 

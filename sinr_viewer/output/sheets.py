@@ -7,12 +7,12 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from sinr_viewer.files import replacing
-from sinr_viewer.output.keys import KEY_HEIGHT, draw_keys
 from sinr_viewer.output.pictures import draw_panel, drawables_of, save_figure, whole_axes
-from sinr_viewer.output.solid import Studio
-from sinr_viewer.output.style import BACKGROUNDS, text_style
+from sinr_viewer.output.renderers.legends import LEGEND_HEIGHT, draw_legends
+from sinr_viewer.output.renderers.solid import OffscreenRenderer
+from sinr_viewer.output.renderers.style import BACKGROUNDS, text_style
 from sinr_viewer.scene import Scene
-from sinr_viewer.views import keys_of
+from sinr_viewer.views import legends_of
 
 _WIDTH, _GAP, _TITLE = 720, 8, 24  # Points.
 
@@ -28,17 +28,17 @@ def write_sheet(panels: Sequence[tuple[str, Scene]], paths: Sequence[Path], *, c
         drawables_of(replace(scene, camera=sight), sight) for (_, scene), sight in zip(panels, sights, strict=True)
     ]
     everything = [drawable for drawables in drawn for drawable in drawables]
-    keyed = keys_of(everything) or any(getattr(drawable, "reference", None) for drawable in everything)
-    whole = -(-len(panels) // columns) * (height + title + _GAP) + _GAP + KEY_HEIGHT * bool(keyed)
+    keyed = legends_of(everything) or any(getattr(drawable, "reference", None) for drawable in everything)
+    whole = -(-len(panels) // columns) * (height + title + _GAP) + _GAP + LEGEND_HEIGHT * bool(keyed)
     figure = Figure(figsize=(_WIDTH / 72, whole / 72), dpi=dpi, facecolor=look.ground)
-    with Studio() as studio:
+    with OffscreenRenderer() as renderer:
         for index, ((text, scene), sight, drawables) in enumerate(zip(panels, sights, drawn, strict=True)):
             row, column = divmod(index, columns)
             left, bottom = _GAP + column * (width + _GAP), whole - (row + 1) * (height + title + _GAP)
             axes = whole_axes(figure, (left / _WIDTH, bottom / whole, width / _WIDTH, height / whole))
-            draw_panel(axes, drawables, sight, scene.item.field.about.y_down, look, studio)
+            draw_panel(axes, drawables, sight, scene.item.y_down, look, renderer)
             axes.set_title(text, pad=7, **text_style(look.ink, 13))
-    draw_keys(figure, everything, height / sights[0].height, look, centred=True)
+    draw_legends(figure, everything, height / sights[0].height, look, centred=True)
     for path in paths:
         with replacing(path) as draft:
             save_figure(figure, draft)

@@ -6,19 +6,20 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sinr_viewer.extract.previews import preview
-from sinr_viewer.model import FieldLike
-from sinr_viewer.scene.actions import BOTH
-from sinr_viewer.scene.item import Item
-from sinr_viewer.views import Gauge, NormalView, Shell, Sight, SurfaceView, View
+from sinr_viewer.fields import Field, FieldLike
+from sinr_viewer.scene.items.actions import BOTH
+from sinr_viewer.scene.items.base import SceneItem
+from sinr_viewer.scene.items.fields import Item
+from sinr_viewer.views import DisplayScale, DrawnMesh, NormalView, Sight, SurfaceView, View
 from sinr_viewer.views.glyphs import arrow_mesh
 
 _RESOLUTIONS = np.array([16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512])
 _PIXELS_PER_CELL = 3.0
-_AT_REST: WeakKeyDictionary[FieldLike, dict[object, Shell]] = WeakKeyDictionary()
+_AT_REST: WeakKeyDictionary[FieldLike, dict[object, DrawnMesh]] = WeakKeyDictionary()
 
 
-def joins_crowd(item: Item, view: View) -> bool:
-    plain = item.field.steerable and item.action == BOTH and not item.panels
+def joins_crowd(item: SceneItem, view: View) -> bool:
+    plain = isinstance(item, Item) and isinstance(item.field, Field) and item.action == BOTH
     return plain and (isinstance(view, SurfaceView) or (isinstance(view, NormalView) and item.keeps_angles))
 
 
@@ -29,7 +30,7 @@ class CrowdView(View):
     items: tuple[Item, ...]
 
     @classmethod
-    def suiting(cls, field: FieldLike) -> None:
+    def default_for(cls, field: FieldLike) -> None:
         return None
 
     @property
@@ -39,10 +40,10 @@ class CrowdView(View):
     def resembles(self, other: View) -> bool:
         return other == self
 
-    def keeps(self, old: Sight, new: Sight, field: FieldLike) -> bool:
+    def cache_valid(self, old: Sight, new: Sight, field: FieldLike) -> bool:
         return all(_resolution(item, old) == _resolution(item, new) for item in self.items)
 
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Shell | None:
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh | None:
         shells = []
         for item in self.items:
             for view in item.views:
@@ -51,7 +52,7 @@ class CrowdView(View):
                     shell = item.pose @ _at_rest(item, view, sight)
                     shells.append(view.coloured(shell, item.field) if isinstance(view, SurfaceView) else shell)
         shells = [shell for shell in shells if len(shell.faces)]
-        return Shell.joined(shells) if shells else None
+        return DrawnMesh.joined([replace(shell, colours=shell.rgba()) for shell in shells]) if shells else None
 
 
 def _resolution(item: Item, sight: Sight) -> int:
@@ -62,13 +63,13 @@ def _resolution(item: Item, sight: Sight) -> int:
     return int(min(nearest, item.view("surface").settings()["resolution"]))
 
 
-def _at_rest(item: Item, view: View, sight: Sight) -> Shell:
+def _at_rest(item: Item, view: View, sight: Sight) -> DrawnMesh:
     shells, resolution = _AT_REST.setdefault(item.field, {}), _resolution(item, sight)
     key = resolution if isinstance(view, SurfaceView) else (view, resolution < 48)
     if key not in shells:
-        if isinstance(view, NormalView) and (arrows := view.draw(item.field, item.gauge, sight)):
+        if isinstance(view, NormalView) and (arrows := view.draw(item.field, item.display, sight)):
             shells[key] = arrow_mesh(replace(arrows, sides=3) if resolution < 48 else arrows)
         else:
             mesh = preview(item.field, resolution, sight.on_batch)
-            shells[key] = Shell(mesh.vertices, mesh.faces, mesh.normals, None)
+            shells[key] = DrawnMesh.of(mesh)
     return shells[key]

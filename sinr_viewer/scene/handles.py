@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.items.base import SceneItem
+from sinr_viewer.scene.items.fields import Comparison, FieldItem, Item
 from sinr_viewer.scene.pose import SCALES
 from sinr_viewer.scene.probe import point_under
 from sinr_viewer.scene.scene import Scene
@@ -15,24 +16,24 @@ from sinr_viewer.views import FrameView, Sight
 _REACH = 14  # Pixels.
 
 # From the cursor's place in the world to the item as it would be.
-Grip = Callable[[Array], Item]
+Grip = Callable[[Array], SceneItem]
 
 
-def grip(item: Item, sight: Sight, cursor: Array) -> Grip | None:
+def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
     """The handle under the cursor. It moves with the cursor, in the plane of the screen."""
 
     def flat(vector: Array) -> Array:
         whole = np.pad(vector, (0, item.dim - len(vector)))
         return whole if sight.flat else whole - (whole @ sight.forward) * sight.forward
 
-    handles: list[tuple[Array, Callable[[Array], Item]]] = []
+    handles: list[tuple[Array, Callable[[Array], SceneItem]]] = []
     for part in item.parts(sight):
         if isinstance(part.view, FrameView):
             field = part.pose @ part.field
-            origin, vectors = field.latent.origin, part.view.vectors(field, part.gauge)
+            origin, vectors = field.latent.origin, part.view.vectors(field, part.display)
             handles.append((origin, lambda step: item.posed(Transform.translate(step) @ item.pose)))
             handles += [(origin + v, lambda step, v=v: _turned(item, v, v + step)) for v in vectors]
-    if (mark := item.mark) and not item.panels:
+    if isinstance(item, Item) and (mark := item.mark):
         handles.append((np.array(mark), lambda step: replace(item, mark=tuple((mark + step).tolist()))))
     # A tip that points at the viewer lies on the origin, which then wins.
     gaps = [np.linalg.norm(flat(place[: len(cursor)] - cursor)) // (3 * sight.pixel) for place, _ in handles]
@@ -42,14 +43,14 @@ def grip(item: Item, sight: Sight, cursor: Array) -> Grip | None:
     return lambda now: move(flat(now - cursor))
 
 
-def _turned(item: Item, old: Array, new: Array) -> Item:
+def _turned(item: SceneItem, old: Array, new: Array) -> SceneItem:
     """By the shortest turn, and the scale, that take the old vector to the new one, as far as the group allows.
 
     In the affine group, z's other vectors stay where they are.
     """
     from scipy.spatial.transform import Rotation
 
-    latent = item.pose @ item.field.latent
+    latent = item.pose @ item.latent
     if item.group.allows("shear"):
         shares = np.linalg.solve(latent.frame, old)
         linear = np.eye(item.dim) + np.outer(new - old, shares @ np.linalg.inv(latent.frame) / (shares @ shares))
@@ -63,17 +64,18 @@ def _turned(item: Item, old: Array, new: Array) -> Item:
     else:
         turn = Rotation.align_vectors([new], [old])[0].as_matrix()
     moved = item.posed(Transform(scale * turn).about(latent.origin) @ item.pose)
-    return moved.within(item.group) if item.group.holds(item.pose, item.field) else moved
+    was_within = np.abs(item.within(item.group).pose.matrix - item.pose.matrix).max() < 1e-7 * item.pose.mean_scale
+    return moved.within(item.group) if was_within else moved
 
 
 def item_under(scene: Scene, sight: Sight, cursor: Array) -> int | None:
     """The nearest item under the cursor. In 2D, that is the one that is drawn last."""
     hits = {}
     for index, item in enumerate(scene.items):
-        offset = item.pose @ item.gauge.origin - np.pad(cursor, (0, item.dim - len(cursor)))
+        offset = item.pose @ item.display.origin - np.pad(cursor, (0, item.dim - len(cursor)))
         aside = offset[:2] if sight.flat else offset - (offset @ sight.forward) * sight.forward
-        if item.panels or np.linalg.norm(aside) < 2 * item.gauge.radius * item.pose.sides.max():
+        if isinstance(item, Comparison) or np.linalg.norm(aside) < 2 * item.display.radius * item.pose.sides.max():
             parts = item.parts(sight)
-            if parts and (at := point_under(parts[0], sight, cursor)) is not None:
+            if parts and isinstance(item, FieldItem) and (at := point_under(parts[0], sight, cursor)) is not None:
                 hits[index] = -index if sight.flat else at @ sight.forward
     return min(hits, key=lambda index: hits[index], default=None)

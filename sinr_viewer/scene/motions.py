@@ -7,7 +7,7 @@ import numpy as np
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.items.base import SceneItem
 from sinr_viewer.scene.pose import Pose
 from sinr_viewer.scene.scene import Scene
 
@@ -30,7 +30,7 @@ def turntable() -> Motion:
 
         camera = scene.camera
         if camera is None or camera.flat:
-            start = float(np.ravel(Pose.of(scene.item.pose, scene.item.field).rotate)[-1])
+            start = float(np.ravel(Pose.of(scene.item.pose, scene.item).rotate)[-1])
             return scene.with_item(_with_slider(scene.item, "rotate_z", start + 360 * share))
         forward = Rotation.from_rotvec(-2 * np.pi * share * camera.up).apply(np.array(camera.forward))
         return replace(scene, camera=replace(camera, forward=forward))
@@ -64,8 +64,8 @@ def keyframes(poses: Sequence[Transform | Pose]) -> Motion:
 
     def at(scene: Scene, share: float) -> Scene:
         item, index = scene.item, min(int(share * (len(poses) - 1)), len(poses) - 2)
-        g, h = (pose.transform(item.field) if isinstance(pose, Pose) else pose for pose in poses[index : index + 2])
-        return scene.with_item(item.posed(between(g, h, share * (len(poses) - 1) - index, item.gauge.origin)))
+        g, h = (pose.transform(item) if isinstance(pose, Pose) else pose for pose in poses[index : index + 2])
+        return scene.with_item(item.posed(between(g, h, share * (len(poses) - 1) - index, item.display.origin)))
 
     return Motion(at)
 
@@ -92,24 +92,24 @@ def between(g: Transform, h: Transform, share: float, origin: Array) -> Transfor
     return Transform(matrix, g @ origin + share * (h @ origin - g @ origin) - matrix @ origin)
 
 
-def _usual_range(item: Item, slider: str) -> tuple[float, float]:
+def _usual_range(item: SceneItem, slider: str) -> tuple[float, float]:
     if slider == "time":
         if item.time_range is None:
             raise InputError(f"{item.name} does not change with time. Show its particles, or sweep something else.")
         return item.time_range
-    half = item.gauge.radius / 2
+    half = item.display.radius / 2
     return {"rotate": (0.0, 360.0), "move": (-half, half), "shear": (-0.8, 0.8)}.get(
         slider.partition("_")[0], (0.5, 2.0)
     )
 
 
-def _with_slider(item: Item, slider: str, value: float) -> Item:
-    pose, (part, _, axis) = Pose.of(item.pose, item.field), slider.partition("_")
+def _with_slider(item: SceneItem, slider: str, value: float) -> SceneItem:
+    pose, (part, _, axis) = Pose.of(item.pose, item), slider.partition("_")
     if not axis:
-        return item.posed(replace(pose, scale=value).transform(item.field))
+        return item.posed(replace(pose, scale=value).transform(item))
     values = list(getattr(pose, part)) or [value]
     index = "xyz".index(axis[0]) - (3 - len(values) if part == "rotate" else 0)
     if not 0 <= index < len(values):
         raise InputError(f"{item.name} is a 2D field, so it has no {slider}.")
     values[index] = value
-    return item.posed(replace(pose, **{part: values}).transform(item.field))  # type: ignore[arg-type]
+    return item.posed(replace(pose, **{part: values}).transform(item))  # type: ignore[arg-type]

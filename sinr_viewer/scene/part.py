@@ -1,27 +1,30 @@
 """The unit of drawing."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sinr_viewer.geometry import Transform
-from sinr_viewer.model import FieldLike
-from sinr_viewer.views import Drawable, Gauge, Sight, View
+from sinr_viewer.views import DisplayScale, Drawable, Sight, View
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One view of one field at rest, with its pose: one layer in the window. `owners` count a scene's items."""
+    """One view of one `field` at rest, with its pose: one layer in the window. `owners` count a scene's items.
+
+    The Lab's views draw no field, and get only a z in its place.
+    """
 
     name: str
     view: View
-    field: FieldLike
-    gauge: Gauge
+    field: Any
+    display: DisplayScale
     pose: Transform
     time: float | None
     owners: tuple[int, ...] = (0,)
 
     def draw(self, sight: Sight) -> Drawable | None:
         """The network is evaluated with the steered z."""
-        return self.view.draw(self.pose @ self.field, self.gauge, replace(sight, time=self.time))
+        return self.view.draw(self.pose @ self.field, self.display, replace(sight, time=self.time))
 
     def follows(self, sight: Sight) -> bool:
         """Whether a drawing may be moved to a new pose, instead of being drawn again."""

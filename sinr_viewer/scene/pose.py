@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.geometry import Transform
-from sinr_viewer.model import FieldLike
+from sinr_viewer.fields import About
+from sinr_viewer.geometry import Latent, Transform
+from sinr_viewer.geometry.groups import Group
 
 SCALES = (1e-6, 1e6)
 _MOST_DISTORTION = 1e6  # The ratio of the longest axis to the shortest.
+
+
+class Posable(Protocol):
+    """A field or an item."""
+
+    @property
+    def about(self) -> About: ...
+
+    @property
+    def latent(self) -> Latent: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +43,7 @@ class Pose:
     stretch: Sequence[float] | float = ()
     shear: Sequence[float] | float = ()
 
-    def transform(self, field: FieldLike) -> Transform:
+    def transform(self, field: Posable) -> Transform:
         """The g for which `g @ field` is in this pose."""
         dim = field.latent.dim
         angles = _numbers(self.rotate, 1 if dim == 2 else 3, "The rotation", field)
@@ -42,7 +54,7 @@ class Pose:
         triangle = self._distortion(field) * self.scale * np.array([-1 if self.mirror else 1, 1, 1][:dim])
         return Transform.of_parts(turn, triangle, field.latent.origin, move)
 
-    def _distortion(self, field: FieldLike) -> np.ndarray:
+    def _distortion(self, field: Posable) -> np.ndarray:
         """One number alone is the stretch of x, or the shear of x by y."""
         dim, triangle = field.latent.dim, np.eye(field.latent.dim)
         if not (np.size(self.stretch) or np.size(self.shear)):
@@ -59,8 +71,19 @@ class Pose:
             )
         return triangle * factors
 
+    def within(self, group: Group) -> Pose:
+        """The pose without what the group lacks."""
+        angles = np.atleast_1d(self.rotate).tolist()
+        angles = [a * group.allows(f"rotate_{axis}") for a, axis in zip(angles, "xyz"[-len(angles) :], strict=False)]
+        if group.discrete:
+            angles = [round(angle * group.order / 360) * 360 / group.order for angle in angles]
+        fixed = {
+            name: getattr(Pose(), name) for name in ("mirror", "scale", "stretch", "shear") if not group.allows(name)
+        }
+        return replace(self, rotate=tuple(angles), **fixed)
+
     @classmethod
-    def of(cls, g: Transform, field: FieldLike) -> Pose:
+    def of(cls, g: Transform, field: Posable) -> Pose:
         """The pose whose transform is g, with a stretch that keeps the volume."""
         turn, triangle = np.linalg.qr(g.matrix * [-1 if g.mirrors else 1, 1, 1][: g.dim] / g.mean_scale)
         signs = np.sign(triangle.diagonal())
@@ -84,11 +107,11 @@ class Pose:
         )
 
 
-def _screen_sense(field: FieldLike) -> int:
+def _screen_sense(field: Posable) -> int:
     return -1 if field.about.y_down and field.latent.dim == 2 else 1
 
 
-def _numbers(given: ArrayLike, count: int, what: str, field: FieldLike) -> np.ndarray:
+def _numbers(given: ArrayLike, count: int, what: str, field: Posable) -> np.ndarray:
     values = np.atleast_1d(np.asarray(given, dtype=np.float64))
     if len(values) not in (0, count):
         raise InputError(

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sinr_viewer.extract import has_surface
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array
-from sinr_viewer.model import FieldLike
-from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.items.fields import FieldItem
 from sinr_viewer.scene.part import Part
 from sinr_viewer.views import Sight, SliceView
 
@@ -20,7 +20,7 @@ def point_under(part: Part, sight: Sight, cursor: Array) -> Array | None:
     elif has_surface(field) and not isinstance(part.view, SliceView) and not sight.flat:
         return _first_hit(field, cursor, sight.forward)
     else:
-        plane = (part.view if isinstance(part.view, SliceView) else SliceView()).plane(part.gauge, sight)
+        plane = (part.view if isinstance(part.view, SliceView) else SliceView()).plane(part.display, sight)
         start, normal = np.r_[cursor, 0][:3], plane.matrix[:, 2]
         if abs(slope := sight.forward @ normal) < 1e-6:
             return None
@@ -40,18 +40,21 @@ def _first_hit(field: FieldLike, start: Array, forward: Array) -> Array | None:
     return points[first[np.abs(values.get("distance", values["occupancy"] - 1)[first]).argmin()]]
 
 
-def reading(item: Item, sight: Sight, cursor: Array) -> str:
+def reading(item: FieldItem, sight: Sight, cursor: Array) -> str:
     """The position under the cursor and the values there, as text. Empty where the field has nothing to say."""
     for part in item.parts(sight):
         if (point := point_under(part, sight, cursor)) is not None:
             field = part.pose @ part.field
             # A panel is drawn beside the others, but it has the same coordinates as they have.
-            place = point - (part.gauge.origin - item.gauge.origin)
-            digits = int(np.clip(5 + np.log10(np.abs(place).max() / item.gauge.radius + 1), 5, 14))
+            place = point - (part.display.origin - item.display.origin)
+            digits = int(np.clip(5 + np.log10(np.abs(place).max() / item.display.radius + 1), 5, 14))
             lines = [f"at {listed(place, digits)} {field.about.position_unit}"]
+            lines[0] = lines[0].strip() + ", in the data" * (field.origin_word == "data" and not part.display.prefix)
             for name, value in field(point[None], item.time).items():
-                text = listed(value, _digits(*part.gauge.ranges[name]))
-                lines.append(f"{part.gauge.prefix}{name} {text} {field.channels[name].unit}")
+                if not field.covers(point[None], part.time, channel=name)[0]:
+                    continue
+                text = listed(value, _digits(*part.display.ranges[name]))
+                lines.append(f"{part.display.prefix}{name} {text} {field.channels[name].unit}")
             return "\n".join(line.strip() for line in lines)
     return ""
 

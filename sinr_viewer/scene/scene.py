@@ -8,17 +8,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sinr_viewer.data import Dataset
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
+from sinr_viewer.fields import Field, FieldLike
 from sinr_viewer.files import KnownFile, PathLike
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.model import Field, FieldLike
-from sinr_viewer.scene.actions import BOTH
 from sinr_viewer.scene.crowd import CrowdView, joins_crowd
-from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.items.actions import BOTH
+from sinr_viewer.scene.items.base import SceneItem
+from sinr_viewer.scene.items.fields import Comparison, FieldItem, Item
+from sinr_viewer.scene.items.sources import Stored
 from sinr_viewer.scene.layers import Layer
 from sinr_viewer.scene.part import Part
-from sinr_viewer.scene.sources import Stored
 from sinr_viewer.views import FrameView, Sight, SurfaceView, View
 
 MOST_ITEMS = 2000
@@ -32,34 +34,50 @@ class Scene:
     `stored` is the file that the scene was last in, and its items then. `layers` are by the names of the parts.
     """
 
-    items: Sequence[Item]
+    items: Sequence[SceneItem]
     selected: int = 0
     camera: Sight | None = None
-    stored: tuple[str, Sequence[Item]] | None = None
+    stored: tuple[str, Sequence[SceneItem]] | None = None
     layers: Mapping[str, Layer] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(
-            self, "items", tuple(item if isinstance(item, Item) else Item.of(item) for item in self.items)
+            self, "items", tuple(item if isinstance(item, SceneItem) else Item.of(item) for item in self.items)
         )
         if not 0 <= self.selected < len(self.items) <= MOST_ITEMS:
             raise InputError(f"A scene holds from 1 to {MOST_ITEMS} fields, and one of them is selected.")
         first = self.items[0]
         for item in self.items:
-            if self.items[1:] and not item.field.channels:
+            if self.items[1:] and not isinstance(item, FieldItem):
                 raise InputError(f"'{item.name}' is a picture of the Lab, which cannot share a scene.")
             if item.dim != first.dim:
                 raise InputError(f"{item.name} is {item.dim}D, so it cannot share a scene with {first.name}.")
-            if item.field.about.y_down != first.field.about.y_down:
+            if item.y_down != first.y_down:
                 raise InputError(f"{item.name} and {first.name} cannot share a scene: y is down in only one of them.")
 
     @classmethod
-    def of(cls, shown: Scene | Item | FieldLike) -> Scene:
-        return shown if isinstance(shown, Scene) else cls([shown if isinstance(shown, Item) else Item.of(shown)])
+    def of(cls, shown: Scene | SceneItem | FieldLike | Dataset) -> Scene:
+        return shown if isinstance(shown, Scene) else cls([shown if isinstance(shown, SceneItem) else Item.of(shown)])
 
     @property
-    def item(self) -> Item:
+    def item(self) -> SceneItem:
         return self.items[self.selected]
+
+    @property
+    def fields(self) -> list[FieldItem]:
+        """Its items, for what only fields can do."""
+        if not isinstance(self.item, FieldItem):
+            raise InputError(f"'{self.item.name}' is a picture of the Lab. Keep it as a figure, a film or a script.")
+        return self._fields
+
+    @property
+    def field_item(self) -> FieldItem:
+        """The selected one of those."""
+        return self.fields[self.selected]
+
+    @property
+    def _fields(self) -> list[FieldItem]:
+        return [item for item in self.items if isinstance(item, FieldItem)]
 
     @property
     def dim(self) -> int:
@@ -68,11 +86,11 @@ class Scene:
     @property
     def unsaved(self) -> bool:
         """Whether it holds a fit or an arrangement that is in no file. One field's pose alone does not count."""
-        if any(item.field.about.fit and not item.is_saved for item in self.items):
+        if any(isinstance(item.field, Field) and not item.is_saved for item in self._fields):
             return True
         return self.items != self.stored[1] if self.stored else len(self.items) > 1
 
-    def with_item(self, item: Item, index: int | None = None) -> Scene:
+    def with_item(self, item: SceneItem, index: int | None = None) -> Scene:
         """The scene with this in place of an item, by default of the selected one."""
         index = self.selected if index is None else index
         return replace(self, items=(*self.items[:index], item, *self.items[index + 1 :]))
@@ -90,17 +108,17 @@ class Scene:
     def with_source(self, field: Field, path: PathLike) -> Scene:
         """The scene once this field has been saved."""
         stored = Stored.of(field, path)
-        saved = [_network(item.field) is _network(field) for item in self.items]
+        saved = [_network(item.field) is _network(field) for item in self.fields]
         items = (
             replace(item, source=str(stored.file.path), stored=stored) if on else item
-            for item, on in zip(self.items, saved, strict=True)
+            for item, on in zip(self.fields, saved, strict=True)
         )
         return replace(self, items=tuple(items))
 
     @property
     def inputs(self) -> list[KnownFile]:
         """The files of data that it was made from, which nothing may write over."""
-        abouts = (source.about for item in self.items for source in (item.field, item.data) if source)
+        abouts = (source.about for item in self._fields for source in (item.field, item.data) if source)
         return list(dict.fromkeys(file for about in abouts for file in about.inputs))
 
     def layer_of(self, part: Part) -> Layer:
@@ -109,28 +127,28 @@ class Scene:
     def visible_parts(self, sight: Sight) -> list[Part]:
         return [part for part in self.parts(sight) if self.layer_of(part).visible]
 
-    def shown_items(self, *, meshes: bool) -> list[Item]:
+    def shown_items(self, *, meshes: bool) -> list[FieldItem]:
         """Those of which more than z can be seen, or if it is about `meshes`, the surface. One alone always counts."""
         kinds = SurfaceView if meshes else View
         shown = [
             item
-            for item in self.items
+            for item in self.fields
             if any(view.shown and isinstance(view, kinds) and not isinstance(view, FrameView) for view in item.views)
             or (meshes and not has_surface(item.field) and any(view.shown for view in item.views))
         ]
         if not shown and self.items[1:]:
             raise InputError("All of the scene's fields are hidden, so there is nothing to export.")
-        return shown or [self.item]
+        return shown or self.fields
 
-    def added(self, item: Item) -> Scene:
+    def added(self, item: FieldItem) -> Scene:
         """The scene with one more item, selected, in the next colour, and in a free place near the selected one.
 
         Copies share a network. An item that would be a speck or a giant beside the selected one takes its size.
         """
-        twin = next((other for other in self.items if _same_file(item, other)), item)
+        twin = next((other for other in self.fields if _same_file(item, other)), item)
         weights, item = (
-            item.field.latent.scalars,
-            replace(item, field=twin.field, gauge=twin.gauge, stored=twin.stored, panels=(), mark=None),
+            item.latent.scalars,
+            replace(item.alone(), field=twin.field, display=twin.display, stored=twin.stored),
         )
         item = item if np.array_equal(weights, twin.field.latent.scalars) else item.blended(weights)
         Scene([self.item, item])  # It refuses a field of another dimension, which could not be placed.
@@ -153,8 +171,10 @@ class Scene:
             item = self.items[index]
             crowd = isinstance(part.view, CrowdView)
             names = [v.name for v in item.views if (joins_crowd(item, v) if crowd else v.name == part.view.name)]
-            if item.panels or not names:
-                item = replace(item, panels=(), mark=None, action=item.action if item.mark else BOTH)
+            if isinstance(item, Item) and not names:
+                item = item.acting(item.action if item.mark else BOTH)
+            elif isinstance(item, Comparison):
+                item = item.alone()
             else:
                 item = replace(item, views=tuple(replace(v, shown=False) if v.name in names else v for v in item.views))
             scene = scene.with_item(item, index)
@@ -165,11 +185,11 @@ class Scene:
         if len(self.items) == 1:
             return self.item.parts(sight)
         parts, own, crowd = [], [], []
-        for index, item in enumerate(self.items):
+        for index, item in enumerate(self.fields):
             shown = [view for view in item.views if view.shown and not isinstance(view, FrameView)]
             if index != self.selected and not sight.flat and any(joins_crowd(item, view) for view in shown):
                 crowd.append(index)
-                if all(joins_crowd(item, view) for view in shown) and not item.mark:
+                if all(joins_crowd(item, view) for view in shown) and not (isinstance(item, Item) and item.mark):
                     continue
             for part in item.parts(sight):
                 if not _follows_selection(item, part.view):
@@ -177,8 +197,9 @@ class Scene:
                 elif index == self.selected:
                     own.append(replace(part, name=f"selected {part.view.name}", owners=(index,)))
         if crowd:
-            view, first = CrowdView(items=tuple(self.items[index] for index in crowd)), self.items[crowd[0]]
-            parts.insert(0, Part("others", view, first.field, first.gauge, Transform.identity(3), None, tuple(crowd)))
+            view = CrowdView(items=tuple(one for index in crowd if isinstance(one := self.items[index], Item)))
+            first = view.items[0]
+            parts.insert(0, Part("others", view, first.field, first.display, Transform.identity(3), None, tuple(crowd)))
         # Translucent parts must come after solid ones in 3D. In 2D, z must come last.
         return parts + own if sight.flat else own + parts
 
@@ -196,8 +217,8 @@ class Scene:
         reach = 0.8 if self.dim == 3 else 0.95
         places = _centre(self.item) + np.pad(steps, ((0, 0), (0, self.dim - 2))) * reach * (radius + _radius(self.item))
         free = np.ones(len(places), dtype=bool)
-        for item in self.items:
-            free &= np.linalg.norm(places - _centre(item), axis=1) > 0.99 * reach * (radius + _radius(item))
+        for other in self.items:
+            free &= np.linalg.norm(places - _centre(other), axis=1) > 0.99 * reach * (radius + _radius(other))
         return places[free.argmax()]
 
 
@@ -208,11 +229,11 @@ def sight_of(corners: Array, pixels: tuple[int, int]) -> Sight:
     return Sight((low + high) / 2, float(max(height, width * pixels[1] / pixels[0])), pixels)
 
 
-def _follows_selection(item: Item, view: View) -> bool:
-    return joins_crowd(item, view) or (isinstance(view, FrameView) and not item.panels)
+def _follows_selection(item: SceneItem, view: View) -> bool:
+    return joins_crowd(item, view) or (isinstance(view, FrameView) and not isinstance(item, Comparison))
 
 
-def _same_file(item: Item, other: Item) -> bool:
+def _same_file(item: FieldItem, other: FieldItem) -> bool:
     return bool(item.source) and item.source == other.source and item.is_saved and other.is_saved
 
 
@@ -221,9 +242,9 @@ def _network(field: FieldLike) -> object:
     return getattr(field, "network", field) if len(field.latent.scalars) else field
 
 
-def _centre(item: Item) -> Array:
-    return item.pose @ item.gauge.origin
+def _centre(item: SceneItem) -> Array:
+    return item.pose @ item.display.origin
 
 
-def _radius(item: Item) -> float:
-    return item.gauge.radius * item.pose.mean_scale
+def _radius(item: SceneItem) -> float:
+    return item.display.radius * item.pose.mean_scale

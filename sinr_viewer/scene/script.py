@@ -1,8 +1,10 @@
 """A scene as a Python script that remakes its picture. Users' text goes in through `repr` alone."""
 
 from sinr_viewer.geometry import Transform
-from sinr_viewer.scene.actions import BOTH
-from sinr_viewer.scene.item import Item
+from sinr_viewer.scene.items.actions import BOTH
+from sinr_viewer.scene.items.base import SceneItem
+from sinr_viewer.scene.items.fields import FieldItem, Item
+from sinr_viewer.scene.items.sources import reading_of
 from sinr_viewer.scene.scene import Scene
 from sinr_viewer.scene.storage import camera_settings
 
@@ -22,8 +24,8 @@ def script_of(scene: Scene, size: tuple[int, int], background: str) -> str:
     return "\n".join([*lines, ""])
 
 
-def _expression(item: Item, name: str) -> str:
-    calls = [name, *[f"blended({item.field.latent.scalars.tolist()!r})"] * bool(len(item.field.latent.scalars))]
+def _expression(item: SceneItem, name: str) -> str:
+    calls = [name, *[f"blended({item.latent.scalars.tolist()!r})"] * bool(len(item.latent.scalars))]
     if item.pose != Transform.identity(item.dim):
         calls.append(f"posed(sv.{item.pose!r})")
     if item.time is not None:
@@ -31,15 +33,14 @@ def _expression(item: Item, name: str) -> str:
     for view, usual in zip(item.views, (opened := item.as_opened()).views, strict=True):
         if changes := {key: value for key, value in view.settings().items() if value != usual.settings()[key]}:
             calls.append(f"with_view({view.name!r}, {_keywords(changes)})")
-    if item.action != BOTH or item.mark:
+    if isinstance(item, Item) and (item.action != BOTH or item.mark):
         calls.append(f"acting({item.action!r}, mark={item.mark!r})")
     expression = ".".join(calls)
-    if item.comparison == opened.comparison:
+    if not (isinstance(item, FieldItem) and isinstance(opened, FieldItem)) or item.comparison == opened.comparison:
         return expression
-    if not (item.data and item.data.files):
+    if item.is_data or not (item.data and item.data.files):
         return f"sv.compared({expression}, {item.comparison!r})"
-    files, options = [str(path.resolve()) for path in item.data.files], _keywords(dict(item.data.options))
-    return f"sv.compared({expression}, {item.comparison!r}, sv.read({files!r}{', ' * bool(options)}{options}))"
+    return f"sv.compared({expression}, {item.comparison!r}, {reading_of(item.data)})"
 
 
 def _keywords(values: dict[str, object]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
@@ -10,20 +11,22 @@ from typing import Any
 import numpy as np
 
 from sinr_viewer.data import Dataset, read
-from sinr_viewer.errors import InputError
-from sinr_viewer.files import PathLike, readable, relative, replacing, writable
+from sinr_viewer.demos import DEMOS
+from sinr_viewer.errors import InputError, NoSeries
+from sinr_viewer.fields import Field
+from sinr_viewer.files import PathLike, readable, relative, replacing, suffix_of, writable
 from sinr_viewer.geometry import Transform
+from sinr_viewer.geometry.groups import Group
 from sinr_viewer.geometry.transform import frozen
-from sinr_viewer.model import DEMOS, Field
-from sinr_viewer.scene.actions import BOTH, PICTURE
-from sinr_viewer.scene.comparison import CONVENTIONAL, PREDICTION, compared
-from sinr_viewer.scene.groups import Group
-from sinr_viewer.scene.item import Item, open_item
+from sinr_viewer.scene.comparison import CONVENTIONAL, compared
+from sinr_viewer.scene.items.actions import BOTH, PICTURE
+from sinr_viewer.scene.items.fields import FieldItem, Item
+from sinr_viewer.scene.items.panels import EACH_CHANNEL, PREDICTION
 from sinr_viewer.scene.layers import Layer
-from sinr_viewer.scene.panels import EACH_CHANNEL
+from sinr_viewer.scene.opening import Sources, is_data, listed, open_item, require_no_reading
 from sinr_viewer.scene.scene import MOST_ITEMS, Scene
 from sinr_viewer.views import Sight
-from sinr_viewer.views.images import PHOTOGRAPHS
+from sinr_viewer.views.kinds.images import PHOTOGRAPHS
 
 SCENE_VERSION = 3
 SCENE_SUFFIX = ".scene.json"
@@ -31,11 +34,22 @@ _FORMAT = "sinr-viewer scene"
 _LARGEST_FILE = 50e6  # Bytes.
 
 
-def open_scene(source: PathLike, device: str | None = None) -> Scene:
-    """A scene file, or a scene of one demo or `.sinr` file. Nothing in a file is run as code."""
-    if Path(source).suffix.lower() != ".json":
-        return Scene([open_item(source, device)])
-    path = readable(source)
+def open_scenes(sources: Sequence[PathLike], device: str | None = None, **reading: Any) -> list[Scene]:
+    """A scene for each source. The files of data are one series if they can be, in the place of the first."""
+    data = [source for source in sources if is_data(source)]
+    try:
+        series = {data[0]: open_scene(data, device, **reading)} if data else {}
+    except NoSeries:
+        series = {source: open_scene(source, device, **reading) for source in data}
+    kept = (source for source in sources if source in series or source not in data)
+    return [series.get(source) or open_scene(source, device, **{} if data else reading) for source in kept]
+
+
+def open_scene(source: Sources, device: str | None = None, **reading: Any) -> Scene:
+    """A scene file, or a scene of whatever `open_item` takes. Nothing in a file is run as code."""
+    if len(sources := listed(source)) != 1 or suffix_of(sources[0]) != ".json":
+        return Scene([open_item(sources, device, **reading)])
+    require_no_reading(path := readable(sources[0]), reading)
     if path.stat().st_size > _LARGEST_FILE:
         raise InputError(f"{path}: is too large to be a scene.")
     try:
@@ -61,14 +75,14 @@ def open_scene(source: PathLike, device: str | None = None) -> Scene:
 def save_scene(scene: Scene, path: PathLike) -> Scene:
     """Write the scene, and beside it each fit that is in no file yet. It returns the scene as saved."""
     path = writable(path, [".json"])
-    for item in scene.items:
-        if not item.field.channels:
-            raise InputError(f"'{item.name}' is a picture of the Lab. Keep it as a figure, a film or a script.")
-        if not isinstance(item.field, Field):
+    for item in scene.fields:
+        if item.is_data and not (item.data and item.data.files):
+            raise InputError(f"{item.name} is data that is in no file, and a scene only names its files. Fit it first.")
+        if not isinstance(item.field, Field) and not item.is_data:
             raise InputError(f"{item.name} is a Python object, and a scene file never stores code.")
     folder, stem = path.resolve().parent, path.name.removesuffix(".json").removesuffix(".scene")
     for index in range(len(scene.items)):
-        item = scene.items[index]
+        item = scene.fields[index]
         if isinstance(item.field, Field) and not item.is_saved:
             free = next(name for n in count(1) if not (name := folder / f"{stem}-{n}.sinr").exists())
             item.field.save(free)
@@ -76,7 +90,7 @@ def save_scene(scene: Scene, path: PathLike) -> Scene:
     stored = {
         "format": _FORMAT,
         "version": SCENE_VERSION,
-        "items": [_encode(item, folder) for item in scene.items],
+        "items": [_encode(item, folder) for item in scene.fields],
         "selected": scene.selected,
         "camera": scene.camera and camera_settings(scene.camera),
         "layers": {part: asdict(layer) for part, layer in scene.layers.items()},
@@ -96,15 +110,16 @@ def camera_settings(camera: Sight) -> dict[str, Any]:
     return {name: np.asarray(getattr(camera, name)).tolist() for name in names}
 
 
-def _encode(item: Item, folder: Path) -> dict[str, Any]:
+def _encode(item: FieldItem, folder: Path) -> dict[str, Any]:
+    model = {"demo": item.source} if item.source in DEMOS else {"file": relative(Path(str(item.source)), folder)}
     return {
-        **({"demo": item.source} if item.source in DEMOS else {"file": relative(Path(str(item.source)), folder)}),
+        **({} if item.is_data else model),
         "pose": {"matrix": item.pose.matrix.tolist(), "translation": item.pose.translation.tolist()},
         "time": item.time,
-        "scalars": item.field.latent.scalars.tolist(),
+        "scalars": item.latent.scalars.tolist(),
         "views": {view.name: view.settings() for view in item.views},
-        "action": item.action,
-        "mark": item.mark,
+        "action": item.action if isinstance(item, Item) else BOTH,
+        "mark": item.mark if isinstance(item, Item) else None,
         "group": asdict(item.group),
         "comparison": item.comparison,
         "data": _encode_data(item.data, folder) if item.data and item.data.files else None,
@@ -115,28 +130,39 @@ def _encode_data(data: Dataset, folder: Path) -> dict[str, Any]:
     return {"files": [relative(path.resolve(), folder) for path in data.files], "options": data.options}
 
 
-def _compared(item: Item, entry: dict[str, Any], folder: Path) -> Item:
+def _compared(item: FieldItem, entry: dict[str, Any], folder: Path) -> FieldItem:
     """Data that is no longer there costs the comparison, and not the scene."""
     show = entry.get("comparison", EACH_CHANNEL if entry.get("each_channel") else PREDICTION)
     try:
-        data, needed = entry.get("data"), show not in (PREDICTION, EACH_CHANNEL, CONVENTIONAL)
-        files = [folder / file for file in data["files"]] if data else []
-        return compared(item, show, read(files, **data["options"]) if data and needed else None)
+        needed = entry.get("data") and show not in (PREDICTION, EACH_CHANNEL, CONVENTIONAL)
+        return compared(item, show, _data_of(entry, folder) if needed else None)
     except InputError as error:
         warnings.warn(f"{item.name} is shown without its comparison '{show}'. {error}", stacklevel=4)
         return compared(item, PREDICTION)
 
 
+def _opened(entry: dict[str, Any], folder: Path, device: str | None) -> FieldItem:
+    if "demo" in entry:
+        if entry["demo"] not in DEMOS:
+            raise InputError(f"there is no demo '{entry['demo']}'. The demos are: {', '.join(DEMOS)}.")
+        return open_item(entry["demo"], device)
+    if "file" not in entry:
+        return Item.of(_data_of(entry, folder))
+    if not (folder / entry["file"]).is_file():
+        raise InputError(f"its model '{entry['file']}' is missing: there is no file {folder / entry['file']}.")
+    return open_item(folder / entry["file"], device)
+
+
+def _data_of(entry: dict[str, Any], folder: Path) -> Dataset:
+    return read([folder / file for file in entry["data"]["files"]], **entry["data"]["options"])
+
+
 def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
-    opened: dict[PathLike, Item] = {}
+    opened: dict[str, FieldItem] = {}
     items = []
     for entry in stored["items"][: MOST_ITEMS + 1]:
-        source: PathLike = str(entry["demo"]) if "demo" in entry else folder / entry["file"]
-        if isinstance(source, Path) and not source.is_file():
-            raise InputError(f"its model '{entry['file']}' is missing: there is no file {source}.")
-        if isinstance(source, str) and source not in DEMOS:
-            raise InputError(f"there is no demo '{source}'. The demos are: {', '.join(DEMOS)}.")
-        item = opened[source] = opened.get(source) or open_item(source, device)
+        source = json.dumps([entry.get("demo"), entry.get("file") or entry.get("data")])
+        item = opened[source] = opened.get(source) or _opened(entry, folder, device)
         for name, settings in entry.get("views", {}).items():
             # A demo's photographs may not be on this machine.
             usable = {key: value for key, value in settings.items() if item.field.pictures or value not in PHOTOGRAPHS}
@@ -144,10 +170,8 @@ def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
         item = item.blended(entry["scalars"]) if entry.get("scalars") else item
         item = item.posed(Transform(**entry["pose"])).at(entry.get("time", item.time))
         item = _compared(replace(item, group=Group(**entry.get("group", {}))), entry, folder)
-        action = entry.get("action", item.action)
-        items.append(
-            item.acting(BOTH if action == PICTURE and not item.field.pictures else action, mark=entry.get("mark"))
-        )
+        action = BOTH if entry.get("action") == PICTURE and not item.field.pictures else entry.get("action", BOTH)
+        items.append(item.acting(action, mark=entry.get("mark")) if isinstance(item, Item) else item)
     layers = {str(part): Layer(**layer) for part, layer in stored.get("layers", {}).items()}
     scene = Scene(items, int(stored.get("selected", 0)), layers=layers)
     return replace(scene, camera=_decode_camera(stored["camera"], scene.dim)) if stored.get("camera") else scene

@@ -14,8 +14,8 @@ import numpy as np
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType
+from sinr_viewer.geometry.groups import PlaneGroup
 from sinr_viewer.steerable.fields import Fields, Kind
-from sinr_viewer.steerable.groups import PlaneGroup
 from sinr_viewer.steerable.resampling import offsets
 
 LARGEST_SIZE = 31

@@ -14,8 +14,8 @@ from torch import Tensor
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType
+from sinr_viewer.geometry.groups import PlaneGroup
 from sinr_viewer.geometry.type_names import type_named
-from sinr_viewer.steerable.groups import PlaneGroup
 from sinr_viewer.steerable.resampling import moved
 
 MOST_CHANNELS = 8192

@@ -1,17 +1,17 @@
 """Ways to look at a field. Each turns a field into a drawable: plain arrays, for any renderer."""
 
-from sinr_viewer.model import FieldLike
-from sinr_viewer.views.arrows import ArrowView
-from sinr_viewer.views.drawables import Arrows, Drawable, Key, Labels, Lines, Raster, Shell, Volume, keys_of
-from sinr_viewer.views.flow_lines import ParticleView, StreamlineView
-from sinr_viewer.views.frame import FrameView
-from sinr_viewer.views.gauge import Gauge
-from sinr_viewer.views.images import BackgroundView
-from sinr_viewer.views.slices import SliceView
-from sinr_viewer.views.surfaces import NormalView, SurfaceView
-from sinr_viewer.views.tensor_glyphs import GlyphView
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.views.display import DisplayScale
+from sinr_viewer.views.drawables import Arrows, Drawable, DrawnMesh, Labels, Legend, Lines, Raster, Volume, legends_of
+from sinr_viewer.views.kinds.arrows import ArrowView
+from sinr_viewer.views.kinds.flow_lines import ParticleView, StreamlineView
+from sinr_viewer.views.kinds.frame import FrameView
+from sinr_viewer.views.kinds.images import BackgroundView
+from sinr_viewer.views.kinds.slices import SliceView
+from sinr_viewer.views.kinds.surfaces import NormalView, SurfaceView
+from sinr_viewer.views.kinds.tensor_glyphs import GlyphView
+from sinr_viewer.views.kinds.volumes import VolumeView
 from sinr_viewer.views.view import Sight, View
-from sinr_viewer.views.volumes import VolumeView
 
 # In the order of drawing, from the back.
 VIEWS: tuple[type[View], ...] = (
@@ -30,7 +30,7 @@ VIEWS: tuple[type[View], ...] = (
 
 def views_for(field: FieldLike) -> tuple[View, ...]:
     """Every view that suits the field, with its default settings."""
-    return tuple(view for kind in VIEWS if (view := kind.suiting(field)))
+    return tuple(view for kind in VIEWS if (view := kind.default_for(field)))
 
 
 __all__ = [
@@ -38,17 +38,17 @@ __all__ = [
     "ArrowView",
     "Arrows",
     "BackgroundView",
+    "DisplayScale",
     "Drawable",
+    "DrawnMesh",
     "FrameView",
-    "Gauge",
     "GlyphView",
-    "Key",
     "Labels",
+    "Legend",
     "Lines",
     "NormalView",
     "ParticleView",
     "Raster",
-    "Shell",
     "Sight",
     "SliceView",
     "StreamlineView",
@@ -56,6 +56,6 @@ __all__ = [
     "View",
     "Volume",
     "VolumeView",
-    "keys_of",
+    "legends_of",
     "views_for",
 ]

@@ -1,15 +1,15 @@
-"""From values to colours, each with its key."""
+"""From values to colours, each with its legend."""
 
 import math
 from functools import cache
 
 import numpy as np
 
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.derived import DIRECTION_COLOURS
 from sinr_viewer.geometry import Array
-from sinr_viewer.model import FieldLike
-from sinr_viewer.model.derived import DIRECTION_COLOURS
-from sinr_viewer.views.drawables import Key
-from sinr_viewer.views.gauge import Gauge
+from sinr_viewer.views.display import DisplayScale
+from sinr_viewer.views.drawables import Legend
 
 SPEED = "speed"  # Plasma without its darkest and palest ends: it can be read on black and on white.
 BRIGHT = "bright"  # The upper part of viridis, which stands out on a photograph.
@@ -37,46 +37,46 @@ def table(name: str) -> Array:
     return colormaps[source](np.linspace(low, high, 256))
 
 
-def colours_of(values: Array, key: Key) -> Array:
+def colours_of(values: Array, legend: Legend) -> Array:
     """(N, 4) colours of (N,) scalars, or of the sizes or directions of other values."""
-    low, high = key.limits
-    if key.colours == AXES:
+    low, high = legend.limits
+    if legend.colours == AXES:
         return np.c_[
             (np.abs(values) * 1.3).clip(0, 1), np.zeros((len(values), 3 - values.shape[1])), np.ones(len(values))
         ]
     values = values.reshape(len(values), math.prod(values.shape[1:])) if values.ndim > 2 else values
     sizes = values if values.ndim == 1 else np.sqrt(np.einsum("ij,ij->i", values, values))
     share = ((sizes - low) / (high - low)).clip(0, 1)
-    if not key.wheel:
-        return table(key.colours).take((share * 255).round().astype(np.intp), axis=0)
+    if not legend.wheel:
+        return table(legend.colours).take((share * 255).round().astype(np.intp), axis=0)
     # The wheel is fixed on the screen, with red to the right and yellow downward.
-    angles = np.arctan2(values[:, 1] if key.wheel == "down" else -values[:, 1], values[:, 0])
+    angles = np.arctan2(values[:, 1] if legend.wheel == "down" else -values[:, 1], values[:, 0])
     hues = _HUES.take((angles * (128 / np.pi)).round().astype(np.intp) % 256, axis=0)
     colours = np.ones((len(values), 4))
-    colours[:, :3] = 1 - (share[:, None] if key.colours == FLOW else 0.8) * (1 - hues)
+    colours[:, :3] = 1 - (share[:, None] if legend.colours == FLOW else 0.8) * (1 - hues)
     return colours
 
 
-def key_of(field: FieldLike, gauge: Gauge, channel: str, colours: str | None = None) -> Key:
-    """The key of a channel. Unless `colours` says, signed values get a diverging map and others a rising one."""
+def legend_of(field: FieldLike, display: DisplayScale, channel: str, colours: str | None = None) -> Legend:
+    """The legend of a channel. Unless `colours` says, signed values get a diverging map and others a rising one."""
     if channel.startswith(DIRECTION_COLOURS):
-        return Key("direction × anisotropy", (0, 1), AXES)
+        return Legend("direction × anisotropy", (0, 1), AXES)
     kind, unit = field.quantities[channel].type, field.quantities[channel].unit
-    low, high = gauge.ranges[channel]
-    name = f"|{channel}|" if kind.shape and colours != FLOW and not gauge.prefix else channel
-    label = gauge.prefix + name + f" ({unit})" * bool(unit)
+    low, high = display.ranges[channel]
+    name = f"|{channel}|" if kind.shape and colours != FLOW and not display.prefix else channel
+    label = display.prefix + name + f" ({unit})" * bool(unit)
     if colours in (FLOW, DIRECTION):
-        return Key(
+        return Legend(
             label if colours == FLOW else DIRECTION, (low, high), colours, "down" if field.about.y_down else "up"
         )
     if min(-low, high) > 0.1 * (high - low) or (kind.odd and not kind.shape):
-        return Key(label, (-max(-low, high), max(-low, high)), "coolwarm")
-    return Key(label, (low, high), colours or ("inferno" if gauge.prefix else "viridis"))
+        return Legend(label, (-max(-low, high), max(-low, high)), "coolwarm")
+    return Legend(label, (low, high), colours or ("inferno" if display.prefix else "viridis"))
 
 
-def painted(values: Array, where: Array, shape: tuple[int, ...], key: Key) -> Array:
+def painted(values: Array, where: Array, shape: tuple[int, ...], legend: Legend) -> Array:
     """An (H, W, 4) uint8 picture with `values` in the flattened pixels `where`, and nothing in the others."""
     pixels = np.zeros((len(where), 4), dtype=np.uint8)
-    colours = (colours_of(values, key) * 255 + 0.5).astype(np.uint8)
+    colours = (colours_of(values, legend) * 255 + 0.5).astype(np.uint8)
     pixels.view(np.uint32)[where, 0] = colours.view(np.uint32)[:, 0]
     return pixels.reshape(*shape, 4)

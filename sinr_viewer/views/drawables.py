@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from sinr_viewer.geometry import Array, FieldType, Transform
+from sinr_viewer.geometry import Array, FieldType, Transform, TriangleMesh
 
 
 @dataclass(frozen=True)
-class Key:
+class Legend:
     """What colours mean: a bar of a Matplotlib colour map, or a wheel of hues that fades to `centre`."""
 
     label: str
@@ -22,25 +22,21 @@ class Key:
 
 
 @dataclass(frozen=True, eq=False)
-class Shell:
-    """A triangle mesh with a colour for each vertex. In 3D it is lit, and smoothly if it has `normals`.
+class DrawnMesh(TriangleMesh):
+    """In 3D it is lit, and smoothly if it has normals. With no colours, it is coloured by its normals.
 
-    With no `colours`, it is coloured by its normals. `lighter` meshes can stand in for it while it moves.
-    If it is a set of like glyphs, `each` is the number of vertices in one.
+    `lighter` meshes can stand in for it while it moves. If it is a set of like glyphs, `each` is the number of
+    vertices in one.
     """
 
-    vertices: Array
-    faces: Array
-    normals: Array | None
-    colours: Array | None
-    key: Key | None = None
-    lighter: tuple[Shell, ...] = ()
+    legend: Legend | None = None
+    lighter: tuple[DrawnMesh, ...] = ()
     each: int = 0
 
     def alike(self, other: object) -> bool:
-        return isinstance(other, Shell) and self.each == other.each != 0
+        return isinstance(other, DrawnMesh) and self.each == other.each != 0
 
-    def padded(self, factor: float) -> Shell:
+    def padded(self, factor: float) -> DrawnMesh:
         """These and more glyphs, which have no size."""
         count = len(self.vertices) // (self.each or len(self.vertices) + 1)
         if not (more := int(count * (factor - 1))):
@@ -60,24 +56,11 @@ class Shell:
         return np.c_[normals * 0.5 + 0.5, np.ones(len(normals))]
 
     @classmethod
-    def joined(cls, parts: Sequence[Shell]) -> Shell:
-        firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
-        normals = [part.normals for part in parts if part.normals is not None]
-        return cls(
-            np.concatenate([part.vertices for part in parts]),
-            np.concatenate([part.faces + first for part, first in zip(parts, firsts, strict=False)]),
-            np.concatenate(normals) if len(normals) == len(parts) else None,
-            np.concatenate([part.rgba() for part in parts]),
-        )
+    def of(cls, mesh: TriangleMesh) -> DrawnMesh:
+        return cls(mesh.vertices, mesh.faces, mesh.normals, mesh.colours)
 
-    def __rmatmul__(self, g: Transform) -> Shell:
-        return replace(
-            self,
-            vertices=g @ self.vertices,
-            faces=self.faces[:, ::-1] if g.mirrors else self.faces,
-            normals=None if self.normals is None else FieldType.normal(3).apply(g.matrix, self.normals),
-            lighter=tuple(g @ shell for shell in self.lighter),
-        )
+    def __rmatmul__(self, g: Transform) -> DrawnMesh:
+        return replace(super().__rmatmul__(g), lighter=tuple(g @ mesh for mesh in self.lighter))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +75,7 @@ class Arrows:
     colours: Array
     width: float
     rim: bool = False
-    key: Key | None = None
+    legend: Legend | None = None
     reference: tuple[float, str] | None = None
     sides: int = 5
     shaft: bool = True
@@ -122,7 +105,7 @@ class Lines:
     colours: Array
     widths: Array
     heads: Arrows | None = None
-    key: Key | None = None
+    legend: Legend | None = None
 
     @property
     def starts(self) -> Array:
@@ -144,7 +127,7 @@ class Raster:
 
     pixels: Array
     box: Transform
-    key: Key | None = None
+    legend: Legend | None = None
     paint: Callable[[Transform], Array] | None = None
     lighter: tuple[Raster, ...] = ()
 
@@ -165,7 +148,7 @@ class Volume:
 
     values: Array
     box: Transform
-    key: Key | None = None
+    legend: Legend | None = None
 
     @property
     def brightest(self) -> float:
@@ -182,13 +165,13 @@ class Labels:
 
     places: Array
     texts: tuple[str, ...]
-    key: None = None
+    legend: None = None
 
     def __rmatmul__(self, g: Transform) -> Labels:
         return replace(self, places=g @ self.places)
 
 
-Drawable = Shell | Arrows | Lines | Raster | Volume | Labels
+Drawable = DrawnMesh | Arrows | Lines | Raster | Volume | Labels
 
 
 def as_seen(drawable: Drawable, opacity: float) -> Drawable:
@@ -202,8 +185,10 @@ def as_seen(drawable: Drawable, opacity: float) -> Drawable:
         return replace(drawable, pixels=(drawable.pixels * factors).astype(np.uint8))
     if isinstance(drawable, Lines) and drawable.heads:
         drawable = replace(drawable, heads=replace(drawable.heads, colours=drawable.heads.colours * factors))
-    return replace(drawable, colours=(drawable.rgba() if isinstance(drawable, Shell) else drawable.colours) * factors)
+    return replace(
+        drawable, colours=(drawable.rgba() if isinstance(drawable, DrawnMesh) else drawable.colours) * factors
+    )
 
 
-def keys_of(drawables: Iterable[Drawable | None]) -> list[Key]:
-    return list(dict.fromkeys(drawable.key for drawable in drawables if drawable and drawable.key))
+def legends_of(drawables: Iterable[Drawable | None]) -> list[Legend]:
+    return list(dict.fromkeys(drawable.legend for drawable in drawables if drawable and drawable.legend))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sinr_viewer.geometry import Array
-from sinr_viewer.views.drawables import Arrows, Lines, Shell
+from sinr_viewer.views.drawables import Arrows, DrawnMesh, Lines
 
 _HEAD_LENGTH, _HEAD_WIDTH = 4.0, 3.4  # In widths of the shaft.
 _RIM_COLOUR = np.array([0.04, 0.05, 0.07, 1.0])
@@ -44,15 +44,15 @@ def outlines(arrows: Arrows) -> tuple[Array, Array]:
     return np.stack([x, y], axis=2), colours
 
 
-def arrow_mesh(arrows: Arrows) -> Shell:
+def arrow_mesh(arrows: Arrows) -> DrawnMesh:
     """Flat arrows in 2D. Solid ones in 3D, which do not vanish side-on."""
     if arrows.tails.shape[1] == 3:
         return _solid(arrows)
     polygons, colours = outlines(arrows)
-    return Shell(polygons.reshape(-1, 2), copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
+    return DrawnMesh(polygons.reshape(-1, 2), copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
 
 
-def line_mesh(lines: Lines) -> Shell:
+def line_mesh(lines: Lines) -> DrawnMesh:
     """Ribbons in 2D, and tubes in 3D."""
     starts, (count, dim) = lines.starts, lines.points.shape
     along, steps = np.zeros((count, dim)), lines.points[starts + 1] - lines.points[starts]
@@ -69,16 +69,16 @@ def line_mesh(lines: Lines) -> Shell:
     a = np.arange(sides if dim == 3 else 1)
     b = (a + 1) % sides
     faces = np.r_[np.stack([a, b, b + sides], axis=1), np.stack([a, b + sides, a + sides], axis=1)]
-    shell = Shell(
+    shell = DrawnMesh(
         (lines.points[:, None] + around * lines.widths[:, None, None] / 2).reshape(-1, dim),
         (faces + sides * starts[:, None, None]).reshape(-1, 3),
         around.reshape(-1, 3) if dim == 3 else None,
         lines.colours.repeat(sides, axis=0),
     )
-    return Shell.joined([shell, arrow_mesh(lines.heads)]) if lines.heads else shell
+    return DrawnMesh.joined([shell, arrow_mesh(lines.heads)]) if lines.heads else shell
 
 
-def mesh_of(drawable: Shell | Arrows | Lines) -> Shell:
+def mesh_of(drawable: DrawnMesh | Arrows | Lines) -> DrawnMesh:
     if isinstance(drawable, Arrows):
         return arrow_mesh(drawable)
     return line_mesh(drawable) if isinstance(drawable, Lines) else drawable
@@ -93,7 +93,7 @@ def copies(faces: Array, size: int, count: int) -> Array:
     return (faces + size * np.arange(count)[:, None, None]).reshape(-1, 3)
 
 
-def _solid(arrows: Arrows) -> Shell:
+def _solid(arrows: Arrows) -> DrawnMesh:
     """Rings of points: the shaft's two ends, the rim of the head's base and of its cone, and the tip."""
     count, sides = len(arrows.tails), arrows.sides
     lengths, along, widths = _measures(arrows)
@@ -110,7 +110,7 @@ def _solid(arrows: Arrows) -> Shell:
     b, fan = (a + 1) % sides, np.stack([0 * a, a + 1, a], axis=1)[1:-1]
     shaft = np.r_[np.stack([a, b, b + sides], axis=1), np.stack([a, b + sides, a + sides], axis=1)]
     faces = np.r_[shaft, fan + 2 * sides, np.stack([a, b, a + sides], axis=1) + 3 * sides]
-    return Shell(
+    return DrawnMesh(
         np.concatenate(points, axis=1).reshape(-1, 3),
         copies(faces, 5 * sides, count),
         np.concatenate(normals, axis=1).reshape(-1, 3),

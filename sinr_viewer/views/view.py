@@ -13,10 +13,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array
-from sinr_viewer.model import FieldLike
+from sinr_viewer.views.display import DisplayScale
 from sinr_viewer.views.drawables import Drawable
-from sinr_viewer.views.gauge import Gauge
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,11 +148,11 @@ class View(ABC):
 
     @classmethod
     @abstractmethod
-    def suiting(cls, field: FieldLike) -> Self | None:
+    def default_for(cls, field: FieldLike) -> Self | None:
         """The view with its defaults for this field, or None if it cannot show such a field."""
 
     @abstractmethod
-    def draw(self, field: FieldLike, gauge: Gauge, sight: Sight) -> Drawable | None:
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Drawable | None:
         """None if there is nothing to see."""
 
     @property
@@ -160,7 +160,7 @@ class View(ABC):
         """Whether the drawing of `g @ field` is g applied to the drawing of `field`. If not, drafts are drawn."""
         return False
 
-    def keeps(self, old: Sight, new: Sight, field: FieldLike) -> bool:
+    def cache_valid(self, old: Sight, new: Sight, field: FieldLike) -> bool:
         """Whether a drawing for the old sight is still right for the new one."""
         return self.follows or old.same_camera(new)
 
@@ -168,10 +168,14 @@ class View(ABC):
         """Whether a drawing that follows a pose does so under stretch and shear too."""
         return all(channel.type.shears for channel in field.channels.values())
 
-    def serves(self, field: FieldLike) -> bool:
+    def applies_to(self, field: FieldLike) -> bool:
         """Whether its settings can be used for another field."""
         choices = ((entry.name, entry.metadata.get("among")) for entry in dataclasses.fields(self))
         return all(getattr(self, name) in among(field) for name, among in choices if among)
+
+    @property
+    def takes_colour(self) -> bool:
+        return hasattr(self, "tint") and hasattr(self, "colour")
 
     def quantities(self, field: FieldLike) -> list[str]:
         """The channels or derived quantities that it shows."""
@@ -181,10 +185,10 @@ class View(ABC):
         """Whether a drawing of the other view may stay on screen while this one is being drawn."""
         return type(other) is type(self)
 
-    def time_range(self, field: FieldLike, gauge: Gauge) -> tuple[float, float] | None:
+    def time_range(self, field: FieldLike, display: DisplayScale) -> tuple[float, float] | None:
         """The times over which the drawing changes. None if it does not."""
         return field.about.time_range
 
-    def sees(self, sight: Sight) -> bool:
+    def visible_in(self, sight: Sight) -> bool:
         """Whether the view has anything to draw on such a screen."""
         return True

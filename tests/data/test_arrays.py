@@ -7,10 +7,10 @@ import torch
 import trimesh
 
 from sinr_viewer.data import read
-from sinr_viewer.data.rasters import mesh_from_labels, samples_from_image
+from sinr_viewer.data.readers.images.rasters import labels_shape
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields import About
 from sinr_viewer.geometry import Transform
-from sinr_viewer.model import About
 
 LATTICE = np.indices((41, 41)).reshape(2, -1).T / 20 - 1
 LAYOUTS = {
@@ -27,7 +27,7 @@ def test_a_hole_is_a_gap_and_missing_points_are_not(layout, scale, shift):
     points = LAYOUTS[layout]
     radii, kept = np.linalg.norm(points, axis=1), np.random.default_rng(1).random(len(points)) > 0.1
     samples = read(points * scale + shift, np.where(kept & (radii > 0.4), radii, np.nan))
-    covered = samples.support.covers(points * scale + shift, samples.latent)
+    covered = samples.as_field().covers(points * scale + shift)
     assert covered[(radii > 0.45) & (kept | (radii < 0.9))].all()
     assert not covered[radii < 0.2].any()
     assert samples.cells == (40, 40) if layout in ("lattice", "rounded") else 40 < min(samples.cells) < 120
@@ -36,7 +36,8 @@ def test_a_hole_is_a_gap_and_missing_points_are_not(layout, scale, shift):
 def test_tensors_dicts_times_and_names():
     points = torch.tensor(LATTICE, requires_grad=True)
     samples = read(points, {"wind": 2 * points, "heat": points[:, 0]}, times=points[:, 1], name="mine")
-    assert np.array_equal(samples.values, np.c_[2 * LATTICE, LATTICE[:, 0]])
+    assert np.array_equal(samples.values, np.c_[2 * samples.points, samples.points[:, 0]])
+    assert np.array_equal(samples.times, samples.points[:, 1])
     assert (list(samples.channels), samples.about.name, samples.about.time_range) == (
         ["wind", "heat"],
         "mine",
@@ -50,8 +51,8 @@ def test_tensors_dicts_times_and_names():
 def test_vertices_with_faces_or_normals():
     ball = trimesh.creation.icosphere(1)
     assert len(read(ball.vertices, faces=ball.faces).faces) == 80
-    assert np.allclose(read(ball.vertices, normals=-3 * ball.vertices).normals, -ball.vertices)
-    assert len(read(trimesh.PointCloud(ball.vertices)).radii) == 42
+    assert np.allclose(read(ball.vertices, normals=-3 * ball.vertices).surface.normals, -ball.vertices)
+    assert len(read(trimesh.PointCloud(ball.vertices)).points) == 42
 
 
 def test_a_function():
@@ -67,7 +68,7 @@ def test_a_function():
         ((np.sin,), {"bounds": [[0, 1], [1, 1]]}, "low below high"),
         ((LATTICE, [1, 2]), {}, "must be of shape"),
         ((LATTICE * [1, 0], LATTICE), {}, "on one line"),
-        ((LATTICE,), {"array": "p"}, "does not apply"),
+        ((LATTICE,), {"times": [1]}, "does not apply"),
         ((None,), {}, "real numbers"),
         (([],), {}, "empty"),
         ((__file__,), {}, "unknown kind"),
@@ -78,17 +79,9 @@ def test_refusals(arguments, keywords, cause):
         read(*arguments, **keywords)
 
 
-def test_an_oblique_image():
-    image, placement = np.arange(12.0).reshape(4, 3), Transform([[0, 2], [1, 1]], [5, 6])
-    image[0, 0] = np.nan
-    samples = samples_from_image(image, placement, About("image"))
-    assert (samples.points[-1].tolist(), samples.values[-1, 0]) == ([9, 11], 11)
-    assert samples.support.covers(placement @ [[0, 0], [0, 1]], samples.latent).tolist() == [False, True]
-
-
 @pytest.mark.parametrize("side", [2, -2])
 def test_labels_give_a_closed_outward_mesh(side):
-    mesh = mesh_from_labels(np.full((10, 10, 10), 7), Transform.scale([side, 1, 1]), About("labels"))
+    mesh = labels_shape(About("labels"), np.full((10, 10, 10), 7), Transform.scale([side, 1, 1]))
     solid = trimesh.Trimesh(mesh.points, mesh.faces)
     assert solid.is_watertight
     assert solid.volume == pytest.approx(2000, rel=0.02)

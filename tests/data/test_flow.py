@@ -7,7 +7,7 @@ from PIL import Image
 from scipy import ndimage
 
 from sinr_viewer.data import read
-from sinr_viewer.data.images import read_frame
+from sinr_viewer.data.readers.images.photographs import read_frame
 from sinr_viewer.errors import InputError
 
 GREY = (ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(40, 90)), 2) * 300 + 128).clip(0, 255)
@@ -76,7 +76,6 @@ def test_other_bad_flows(files):
         "huge.flo": "claims",
         "none.npy": "no valid vector",
         "objects.npy": "not a .npy",
-        "after.png": "no flow",
     }
     for name, cause in causes.items():
         with pytest.raises(InputError, match=f"{name}: .*{cause}"):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import pyvista as pv
 
-from sinr_viewer.data import Mesh, read
+from sinr_viewer.data import read
 from sinr_viewer.errors import InputError
 
 
 def covers(samples, points):
-    return samples.support.covers(np.asarray(points, dtype=float), samples.latent)
+    return samples.as_field().covers(points)
 
 
 def half_ring(layers, scale=1.0, shift=0.0):
@@ -31,34 +31,29 @@ def test_a_curved_grid_has_gaps_and_values_between_its_nodes(tmp_path, layers, s
     probes = np.array([[0, 1.5, 1], [0, 0.8, 1], [1.8, 1.8, 1]])[:, :dim] * scale + shift
     assert covers(samples, probes).tolist() == [True, False, False]
     assert covers(samples, samples.points).all()
-    points, values = samples.between
-    assert len(points) > 4000
+    points = samples.random_points(500)
+    values = samples.as_field()(points)["velocity"]
     assert np.abs(values - 2 * (points - shift) / scale).max() < 1e-4
 
 
-def test_choosing_an_array(tmp_path):
+def test_all_arrays_are_channels_until_some_are_chosen():
     grid = block()
-    assert (list(read(grid).channels), read(grid).cells, read(grid).between) == (["p"], (5, 4, 3), None)
-    grid.cell_data["a"], grid.cell_data["b"] = np.ones((60, 3)), np.zeros((60, 3))
+    assert (list(read(grid).channels), read(grid).cells) == (["p"], (5, 4, 3))
+    grid.cell_data["E"], grid.cell_data["B"] = np.ones((60, 3)), np.zeros((60, 3))
     grid.cell_data.active_scalars_name = None
-    with pytest.raises(InputError, match="'p', 'a', 'b'"):
-        read(grid)
-    with pytest.raises(InputError, match=r"no array 'c'.*'p', 'a', 'b'"):
+    assert list(read(grid).channels) == ["E", "B", "p"]
+    with pytest.raises(InputError, match=r"no array 'c'.*'E', 'B', 'p'"):
         read(grid, array="c")
-    cells = read(grid, array="a")
+    cells = read(grid, array="E")
     assert (cells.points[0].tolist(), cells.box.sides.tolist()) == ([0.5, 0.5, 0.5], [5, 4, 3])
-    assert "p, b" in cells.notes[0]
+    assert "B, p (not asked for)" in cells.summary()
 
 
 def test_one_layer_of_cells_is_2d():
     grid = pv.ImageData(dimensions=(6, 2, 4)).cast_to_unstructured_grid()
     grid.cell_data["U"] = np.tile([1.0, 2, 3], (15, 1))
     samples = read(grid)
-    assert (samples.values[0].tolist(), samples.box.sides.tolist(), samples.mask.cells.all()) == (
-        [1, 3],
-        [5, 3],
-        True,
-    )
+    assert (samples.values[0].tolist(), samples.box.sides.tolist()) == ([1, 3, 2], [5, 3])
 
 
 def test_series_blocks_and_surfaces(tmp_path):
@@ -73,7 +68,6 @@ def test_series_blocks_and_surfaces(tmp_path):
     pv.Box().save(tmp_path / "cube.vtp")
     (tmp_path / "cube.vtp").rename(tmp_path / "cube.VTP")
     cube = read(tmp_path / "cube.VTP")
-    assert isinstance(cube, Mesh)
     assert len(cube.faces) == 12
 
 
@@ -103,7 +97,7 @@ def test_a_header_that_claims_too_much(tmp_path):
 def test_real_grids(data):
     carotid = read(data / "vector_fields/carotid.vtk")
     assert (carotid.cells, carotid.bounds()[0].tolist()) == ((75, 48, 44), [100, 80, 1])
-    assert np.linalg.norm(carotid.values, axis=1).max() == pytest.approx(22.7, abs=0.05)
+    assert np.linalg.norm(carotid.values[:, :3], axis=1).max() == pytest.approx(22.7, abs=0.05)
     curved = read(data / "vector_fields/StructuredGrid.vts")
     assert covers(curved, curved.points).all()
-    assert 0.3 < curved.mask.cells.mean() < 0.6
+    assert 0.3 < covers(curved, curved.box @ np.random.default_rng(0).random((999, 3))).mean() < 0.6

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from scipy.spatial import KDTree
 
-from sinr_viewer.data import Cloud, guards, read, read_points
+from sinr_viewer.data import guards, read, read_points
 from sinr_viewer.errors import InputError
 
 BOX = trimesh.creation.box((1, 2, 3))
@@ -113,11 +113,11 @@ def test_real_meshes(data):
 
 def test_the_bunnys_normals_and_discs(data):
     mesh = read(data / "meshes/bun_zipper.ply")
-    truth, cloud = trimesh.Trimesh(mesh.points, mesh.faces, process=False), read(mesh.points)
+    truth, cloud = trimesh.Trimesh(mesh.points, mesh.faces, process=False), read(mesh.points).surface
     cosines = np.vecdot(cloud.normals, np.array(truth.vertex_normals))
     assert np.mean(cosines < 0) < 5e-4
     assert np.degrees(np.arccos(cosines.clip(max=1))).mean() < 3
-    distances, nearest = KDTree(cloud.points).query(truth.triangles_center, 6)
+    distances, nearest = KDTree(cloud.vertices).query(truth.triangles_center, 6)
     assert (distances < cloud.radii[nearest]).any(axis=1).mean() > 0.995
     assert np.pi * np.sum(cloud.radii**2) < 2.5 * truth.area
 
@@ -125,8 +125,8 @@ def test_the_bunnys_normals_and_discs(data):
 def test_separate_and_thin_parts_face_out_and_a_stray_point_stays_small():
     ball, fine = np.array(BALL.vertices), np.array(trimesh.creation.icosphere(4).vertices)
     cloud = read(np.vstack([ball, fine * [1, 1, 0.08] + 4, [[30, 0, 0]]]) + 1e7)
-    assert (np.vecdot(cloud.normals[:-1], np.vstack([ball, fine / [1, 1, 0.08]])) > 0).mean() > 0.99
-    assert cloud.radii[-1] < 0.2
+    assert (np.vecdot(cloud.surface.normals[:-1], np.vstack([ball, fine / [1, 1, 0.08]])) > 0).mean() > 0.99
+    assert cloud.surface.radii[-1] < 0.2
 
 
 @pytest.mark.parametrize("extras", ["", "c", "i", "n", "cn", "in"])
@@ -135,8 +135,8 @@ def test_xyz_takes_normals_and_not_colours(tmp_path, extras):
     columns = {"c": np.tile([1.0, 0, 0], (len(ball), 1)), "i": ball[:, :1] ** 2, "n": -ball}
     np.savetxt(tmp_path / "a.xyz", np.hstack([ball, *(columns[key] for key in extras)]))
     cloud = read(tmp_path / "a.xyz")
-    assert isinstance(cloud, Cloud)
-    assert (np.vecdot(cloud.normals, ball) * (-1 if "n" in extras else 1)).min() > 0.99
+    assert cloud.is_cloud
+    assert (np.vecdot(cloud.surface.normals, ball) * (-1 if "n" in extras else 1)).min() > 0.99
 
 
 def test_points_that_differ_by_rounding_are_one():

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from sinr_viewer.data import Cloud, read, read_points
+from sinr_viewer.data import read, read_points
 from sinr_viewer.errors import InputError
 
-POINTS = np.indices((9, 7)).reshape(2, -1).T * 0.5 + [10, -1]
+POINTS = np.indices((7, 9))[::-1].reshape(2, -1).T * 0.5 + [10, -1]
 VECTORS = np.c_[-POINTS[:, 1] + 0.125, POINTS[:, 0] - 12.25]
 BAD = np.isin(np.arange(63), (10, 30, 31))
 
@@ -85,9 +85,9 @@ PROGRAMS = {
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_each_programs_bad_vectors_are_left_out(saved, program):
     samples = read(saved(PROGRAMS[program]))
-    assert np.array_equal(samples.values, VECTORS[~BAD])
+    assert np.array_equal(samples.values[:, :2], VECTORS[~BAD])
     assert sum(samples.left_out.values()) == 3
-    assert samples.support.covers(POINTS, samples.latent).all()
+    assert samples.as_field().covers(POINTS).all()
 
 
 def test_wild_vectors_go_and_a_jet_stays(saved):
@@ -100,9 +100,9 @@ def test_series_in_natural_order_and_time_columns(saved):
     paths = [saved(table("", POINTS, VECTORS + k), f"run{k}.txt") for k in (10, 2, 1)]
     series = read(paths, time_step=0.5)
     assert series.values[::63, 0].tolist() == [2.125, 3.125, 11.125]
-    assert (series.times[::63].tolist(), series.about.time_range) == ([0, 0.5, 1], (0, 1))
+    assert (series.times[::63].tolist(), series.about.time_range) == ([0, 0.5, 4.5], (0, 4.5))
     timed = read(saved(table("time (s),x,y,u,v", series.times + 3, series.points, series.values)))
-    assert (timed.about.time_range, timed.about.time_unit, timed.cells) == ((3, 4), "s", (8, 6))
+    assert (timed.about.time_range, timed.about.time_unit, timed.cells) == ((3, 7.5), "s", (8, 6))
 
 
 def test_3d_vectors_scalars_and_clouds(saved):
@@ -112,12 +112,12 @@ def test_3d_vectors_scalars_and_clouds(saved):
     assert list(read(saved(table("x,y,T", points))).channels) == ["T"]
     assert read(saved(table("x,y,u,v,T", POINTS, VECTORS, POINTS[:, 0]))).times is None
     assert list(read(saved(table("", points))).channels) == ["value"]
-    assert isinstance(read(saved(table("x,y,z", points))), Cloud)
+    assert read(saved(table("x,y,z", points))).is_cloud
 
 
 REFUSED = {
     "line 64 has 3 of 4": CLEAN[: CLEAN.rindex(",")],
-    "line 3 has 'oops'": CLEAN.replace("10.0,-0.5", "10.0,oops"),
+    "line 3 has 'oops'": CLEAN.replace("10.5,-1.0", "10.5,oops"),
     "claims 9 × 8 rows": PROGRAMS["insight"].replace("J=7", "J=8"),
     "no valid vector": table("x,y,u,v", POINTS, VECTORS * np.nan),
     "1 may mean good or bad": table("", POINTS, VECTORS, ~BAD),
@@ -144,7 +144,7 @@ def test_points_keep_their_order_and_repeats(saved):
 def test_real_piv(data):
     davis = read(data / "piv/davis/B00001.txt")
     assert (len(davis.points), davis.units()["velocity"]) == (4096 - 2530, "m/s")
-    assert davis.mask.cells.mean() < 0.6
+    assert davis.as_field().covers(davis.box @ np.random.default_rng(0).random((999, 2))).mean() < 0.6
     series = read(list((data / "piv/tsi_insight_soapfilm").iterdir()))
     assert (series.left_out["marked bad in the file"], series.about.time_range) == (1891, (0, 4))
     assert len(read(data / "piv/openpiv/PIVchallengeCaseAvelField.txt").points) >= 79 * 63 - 10

@@ -87,7 +87,7 @@ def test_both_layouts_of_the_brain_agree_and_its_fit_is_positive_definite(data):
 def test_the_notchs_unmarked_stress_is_read_in_vtks_order(data):
     path = data / "tensors/notch_stress_fixed.vtk"
     stress, read = pyvista.read(path)["Nodal Stress"], sv.read(path)
-    np.testing.assert_allclose(read.values, stress[:, [0, 3, 5, 3, 1, 4, 5, 4, 2]])
+    np.testing.assert_allclose(read.values[:, :9], stress[:, [0, 3, 5, 3, 1, 4, 5, 4, 2]])
     assert "xx,yy,zz,xy,yz,xz" in read.summary()
 
 
@@ -100,4 +100,4 @@ def test_a_vtk_array_goes_by_its_components_names_or_else_is_declared():
     assert (list(both.channels), both.values[1].tolist()) == (["S", "rho"], [0, 5, 4, 5, 1, 3, 4, 3, 2, 1])
     for index, name in enumerate(["S11", "S22", "S33", "S12", "S13", "S23"]):
         grid.GetPointData().GetArray("S").SetComponentName(index, name)
-    assert sv.read(grid).values[0].tolist() == [0, 3, 4, 3, 1, 5, 4, 5, 2]
+    assert sv.read(grid).values[0, :9].tolist() == [0, 3, 4, 3, 1, 5, 4, 5, 2]

@@ -15,7 +15,7 @@ class Window:
         self.viewer, self.qtbot = viewer, qtbot
         viewer.window.resize(1260, 535)
         self.open_dock()
-        self.stage = self.dock.stage
+        self.session, self.controller = self.dock.session, self.dock.controller
         # Or its size would follow the layer controls beside it.
         self.dock.window().findChild(QOpenGLWidget).setFixedSize(560, 500)
 
@@ -23,27 +23,27 @@ class Window:
         self.dock = self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
 
     def __getitem__(self, name):
-        return self.stage.window.findChild(QWidget, name)
+        return self.controller.window.findChild(QWidget, name)
 
     def open(self, source, **views):
         """Open a demo or a field, and switch views on or off."""
         if isinstance(source, str):
             self.viewer.open_sample("sinr-viewer", source)
         else:
-            self.stage.show(Item.of(source))
+            self.controller.show(Item.of(source))
         for name, shown in views.items():
             self[f"{name}_shown"].setChecked(shown)
         return self.settled()
 
     def settled(self):
         self.qtbot.wait(20)
-        self.qtbot.waitUntil(lambda: not self.stage.busy, timeout=30_000)
+        self.qtbot.waitUntil(lambda: not self.controller.busy, timeout=30_000)
         return self.pixels()
 
     def moving(self):
         """The picture at the next turn of the event loop, before anything has settled."""
-        self.stage.tick()
-        assert self.stage.busy
+        self.controller.tick()
+        assert self.controller.busy
         return self.pixels()
 
     def pixels(self):

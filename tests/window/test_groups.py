@@ -20,12 +20,12 @@ def test_the_controls_follow_the_group_and_a_discrete_one_snaps(window):
     window["rotate_z"].setValue(100)
     window.settled()
     assert window["rotate_z"].value() == 120
-    np.testing.assert_allclose(window.stage.item.pose.matrix, sv.Transform.rotate_degrees(120).matrix, atol=1e-12)
+    np.testing.assert_allclose(window.controller.item.pose.matrix, sv.Transform.rotate_degrees(120).matrix, atol=1e-12)
     window["rotate_z_plus_90"].click()
     window.settled()
     assert window["rotate_z"].value() == 180
     window["group"].setCurrentText("translations")
-    assert (window["rotate_z"].isVisible(), window.stage.item.pose.matrix.tolist()) == (False, [[1, 0], [0, 1]])
+    assert (window["rotate_z"].isVisible(), window.controller.item.pose.matrix.tolist()) == (False, [[1, 0], [0, 1]])
 
 
 @pytest.mark.parametrize(("name", "views"), [("bunny", {}), ("flow", {"background": True})])
@@ -66,8 +66,8 @@ def test_in_the_types_demo_a_mirror_flips_the_pseudo_scalar_and_not_the_scalar(w
     window.settled()
 
     def warmth(pixels, panel):
-        sight = window.stage.sight()
-        right, up = ((window.stage.item.shifts()[panel] - sight.centre) / sight.pixel).round().astype(int)
+        sight = window.controller.sight()
+        right, up = ((window.controller.item.shifts()[panel] - sight.centre) / sight.pixel).round().astype(int)
         return int(np.sign((pixels[210 - up : 270 - up, 210 + right : 270 + right] @ [1, 0, -1]).sum()))
 
     assert [warmth(window.pixels(), panel) for panel in (0, 1)] == [1, 1]

@@ -10,7 +10,7 @@ from tests.window.pixels import lit, unlike
 
 def patch_at(window, pixels, x, y):
     """A square of the canvas inside the map whose centre is this far from the Lab's origin."""
-    sight = window.stage.sight()
+    sight = window.controller.sight()
     column, row = np.round((ORIGIN - sight.centre + np.array([x, y])) / sight.pixel + 240).astype(int)
     return pixels[row - 30 : row + 30, column - 30 : column + 30] - 170
 
@@ -43,8 +43,8 @@ def test_a_basis_is_shown_and_the_flow_follows_a_picture(window, messages):
     window.viewer.add_image(picture, name="turned", translate=(0, 1000))
     window["snap"].click()
     window.qtbot.waitUntil(lambda: "votes" in window["snap_result"].text(), timeout=20_000)
-    assert degrees_between(window.stage.item.pose.matrix, g.matrix) < 0.5
-    np.testing.assert_allclose(window.stage.item.steered.latent.origin, [1299.5, 299.5])
+    assert degrees_between(window.controller.item.pose.matrix, g.matrix) < 0.5
+    np.testing.assert_allclose(window.controller.item.steered.latent.origin, [1299.5, 299.5])
     window.viewer.layers.remove("turned")
 
     window["reset"].click()
@@ -54,7 +54,7 @@ def test_a_basis_is_shown_and_the_flow_follows_a_picture(window, messages):
     window["lab"].click()
     window["lab_gives"].setCurrentIndex(window["lab_gives"].findText("irrep(2)"))
     window["lab_group"].setCurrentText("C_N")
-    assert window.stage.item.options == {"group": "C_8", "takes": "irrep(1)", "gives": "irrep(2)", "page": 1}
+    assert window.controller.item.options == {"group": "C_8", "takes": "irrep(1)", "gives": "irrep(2)", "page": 1}
     before = window.settled()
     window["lab_angle"].setValue(50)
     window.qtbot.waitUntil(lambda: window["lab_angle"].value() == 45)
@@ -67,6 +67,6 @@ def test_a_basis_is_shown_and_the_flow_follows_a_picture(window, messages):
     window["turn_the_picture"].click()
     at_rest = window.settled()
     window["lab_angle"].setValue(33)
-    assert window.stage.item.action == "turn the picture"
+    assert window.controller.item.action == "turn the picture"
     assert unlike(window.settled(), steered) < 0.1 < unlike(at_rest, steered)
     assert not messages

@@ -25,7 +25,7 @@ def test_the_users_layers_are_left_alone_when_the_field_changes(window):
     assert window.viewer.layers["mine"].affine.affine_matrix.tolist() == np.eye(3).tolist()
     assert not window["rotate_x"].isVisible()
     window.qtbot.waitUntil(lambda: "frames/s" in window["status"].text() and "points/s" in window["status"].text())
-    assert window.stage.item.field.device.type.upper() in window["status"].text()
+    assert window.controller.item.field.device.type.upper() in window["status"].text()
 
 
 def test_layers_can_be_renamed_hidden_and_deleted(window):
@@ -42,7 +42,7 @@ def test_layers_can_be_renamed_hidden_and_deleted(window):
     assert centre(lit(window.moving()))[0] > 50
     layers.clear()
     window.settled()
-    assert (window.names(), window.stage.item) == ([], None)
+    assert (window.names(), window.controller.item) == ([], None)
     assert not window["scale"].isEnabled()
 
 
@@ -78,17 +78,17 @@ def test_2d_and_3d_can_be_toggled(window, name, other):
 def test_the_window_can_be_closed_in_mid_work(qtbot):
     import napari
 
-    from napari_sinr.stage import stage_of
+    from napari_sinr.session.session import session_of
 
     viewer = napari.Viewer()
     viewer.open_sample("sinr-viewer", "bunny")
-    stage = stage_of(viewer)
-    stage.update(stage.item.with_view("surface", resolution=512))
-    qtbot.waitUntil(lambda: stage.worker.busy, timeout=20_000)
+    controller = session_of(viewer).controller
+    controller.update(controller.item.with_view("surface", resolution=512))
+    qtbot.waitUntil(lambda: controller.worker.busy, timeout=20_000)
     viewer.close()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     qtbot.wait(300)
-    assert (stage.busy, stage.item) == (False, None)
+    assert (controller.busy, controller.item) == (False, None)
 
 
 def test_a_dropped_file_opens_and_a_bad_one_gets_one_message(window, messages, tmp_path):
@@ -102,7 +102,7 @@ def test_a_dropped_file_opens_and_a_bad_one_gets_one_message(window, messages, t
         messages.clear()
         window.viewer.open(tmp_path / "bad.sinr", plugin=None)
         assert [cause in message for message in messages] == [True]
-    assert window.stage.item.name == "patch"
+    assert window.controller.item.name == "patch"
 
 
 def test_a_typed_value_is_exact_and_a_bad_one_gets_one_message(window, messages):
@@ -119,14 +119,14 @@ def test_a_typed_value_is_exact_and_a_bad_one_gets_one_message(window, messages)
         messages.clear()
         assert type_in("scale", text) == "12.5"
         assert [cause in message for message in messages] == [True]
-    assert window.stage.item.pose.matrix.tolist() == [[12.5, 0], [0, 12.5]]
+    assert window.controller.item.pose.matrix.tolist() == [[12.5, 0], [0, 12.5]]
 
 
 @pytest.mark.parametrize("name", ["bunny", "motorcycle"])
 def test_a_screenshot_has_the_size_asked_for_and_shows_the_canvas(window, messages, name, tmp_path, monkeypatch):
-    canvas = window.stage.window.findChild(QOpenGLWidget)
+    canvas = window.controller.window.findChild(QOpenGLWidget)
     canvas.setMaximumSize(9000, 9000)
-    window.stage.window.resize(1300, 700)
+    window.controller.window.resize(1300, 700)
     before = window.open(name)
     height, width = (3 * side for side in window.viewer.canvas.size)
     window["screenshot_width"].setValue(width)

@@ -41,26 +41,26 @@ def test_closing_asks_during_a_fit_which_outlives_its_dock(window, fitting, monk
     asked = []
     monkeypatch.setattr(QMessageBox, "question", lambda *given: asked.append(given[2]))
     window.viewer.window.remove_dock_widget(fitting)
-    QTimer.singleShot(0, window.stage.window.close)
+    QTimer.singleShot(0, window.controller.window.close)
     window.qtbot.waitUntil(lambda: bool(asked))
     assert "running fit of raw.csv" in asked[0]
-    window.stage.fitter.stop()
-    window.qtbot.waitUntil(lambda: window.stage.fitter.result is not None, timeout=30_000)
+    window.session.fitter.stop()
+    window.qtbot.waitUntil(lambda: window.session.fitter.result is not None, timeout=30_000)
 
 
 def test_saving_during_a_fit_does_not_save_the_finished_one(window, fitting, save_as, tmp_path, messages):
     window.qtbot.waitUntil(
-        lambda: window.stage.item is not None and hasattr(window.stage.item.field, "network"), timeout=30_000
+        lambda: window.controller.item is not None and hasattr(window.controller.item.field, "network"), timeout=30_000
     )
     save_as(tmp_path / "half.sinr")
     window["save_field"].click()
     fitting.stop.click()
     window.qtbot.waitUntil(fitting.start.isEnabled, timeout=30_000)
-    assert window.stage.unsaved() == ["raw.csv"]
+    assert window.session.unsaved() == ["raw.csv"]
     save_as(tmp_path / "all.scene.json")
     window["save_scene"].click()
-    assert "final" in sv.open_scene(tmp_path / "all.scene.json").item.field.about.fit
-    assert not window.stage.unsaved()
+    assert sv.open_scene(tmp_path / "all.scene.json").item.about.fit.final
+    assert not window.session.unsaved()
     proposed, before = save_as(tmp_path / "raw.csv"), (tmp_path / "raw.csv").read_bytes()
     window["export"].click()
     assert proposed[-1].startswith("raw-export.")
@@ -73,10 +73,10 @@ def test_what_was_on_screen_comes_back(window, save_as, tmp_path, case):
     if case == "section":
         window.viewer.dims.ndisplay = 2
     elif case == "comparison":
-        window.stage.update(sv.compared(window.stage.item))
-        window.stage.go_home()
+        window.controller.update(sv.compared(window.controller.item))
+        window.controller.go_home()
         window.settled()
-        window.viewer.layers["truth arrows"].visible = False
+        window.viewer.layers["data arrows"].visible = False
     else:
         window.viewer.layers[0].name, window.viewer.layers[0].opacity = "my wind", 0.4
         window.viewer.scene.camera.orientation2d = "up", "right"
@@ -95,14 +95,14 @@ def test_what_was_on_screen_comes_back(window, save_as, tmp_path, case):
 def test_a_figure_lies_as_the_window_does(window, tmp_path, make, way):
     window.open(make(), z=False)
     if make is helix:
-        window.stage.update(window.stage.item.posed(scale=0.3, move=(1.2, 0.5, 0)))
+        window.controller.update(window.controller.item.posed(scale=0.3, move=(1.2, 0.5, 0)))
     window.viewer.scene.camera.orientation2d = "up" if "up" in way else "down", "left" if way == "left" else "right"
     if "transposed" in way:
         window.viewer.dims.transpose()
     QApplication.processEvents()
     shown = centre(lit(window.settled()))
     figure = np.array(
-        Image.open(sv.render(window.stage.snapshot(), tmp_path / "a.png", size=(560, 500), background="dark"))
+        Image.open(sv.render(window.controller.snapshot(), tmp_path / "a.png", size=(560, 500), background="dark"))
     )
     figure[-45:] = 0  # The keys.
     np.testing.assert_allclose(centre(lit(figure)), shown, atol=8)

@@ -24,16 +24,16 @@ def test_a_file_is_described_fitted_steered_meanwhile_stopped_and_exported(windo
     assert "2,856 triangles" in window["summary"].text()
     window["seconds"].setValue(600)
     window["fit"].click()
-    window.qtbot.waitUntil(lambda: window.stage.item is not None, timeout=30_000)
-    first = window.stage.item.field
+    window.qtbot.waitUntil(lambda: window.controller.item is not None, timeout=30_000)
+    first = window.controller.item.field
     window["move_x"].setValue(1)
-    window.qtbot.waitUntil(lambda: window.stage.item.field is not first, timeout=30_000)
+    window.qtbot.waitUntil(lambda: window.controller.item.field is not first, timeout=30_000)
     window.qtbot.waitUntil(lambda: len(fitter.curve.lines[0][2]) > 8, timeout=30_000)
     window["stop"].click()
     window.qtbot.waitUntil(window["fit"].isEnabled, timeout=30_000)
     assert "stopped early" in window["result"].text()
     assert centre(lit(window.settled()))[0] > 30
-    assert window.stage.shelf.unsaved(window.stage.scene) == ["helix.stl"]
+    assert window.controller.recent.unsaved(window.controller.scene) == ["helix.stl"]
 
     for control, name in (("export", "posed.ply"), ("save_field", "helix.sinr")):
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(tmp_path / name), ""))
@@ -41,8 +41,8 @@ def test_a_file_is_described_fitted_steered_meanwhile_stopped_and_exported(windo
         window[control].click()
         window.qtbot.waitUntil((tmp_path / name).exists, timeout=30_000)
     assert trimesh.load_mesh(tmp_path / "posed.ply").bounds[:, 0] == pytest.approx([-0.25, 2.25], abs=0.1)
-    assert sv.load(tmp_path / "helix.sinr").about.fit["stopped"]
-    assert window.stage.shelf.unsaved(window.stage.scene) == []
+    assert sv.load(tmp_path / "helix.sinr").about.fit.stopped
+    assert window.controller.recent.unsaved(window.controller.scene) == []
 
 
 def test_a_bad_file_gets_its_message_and_cannot_be_fitted(window, fitter, tmp_path):
@@ -91,7 +91,7 @@ def test_each_kind_of_layer_is_read_with_its_scale_and_position(window):
 def test_the_truth_the_prediction_and_the_error_steer_together(window, name, data):
     window.open(name, z=False)
     window["compare"].setCurrentText("side by side")
-    window.qtbot.waitUntil(lambda: bool(window.stage.item.panels), timeout=30_000)
+    window.qtbot.waitUntil(lambda: window.controller.item.comparison != "prediction", timeout=30_000)
     window.viewer.scene.camera.zoom *= 0.8
     before = window.settled()
     window["rotate_z"].setValue(60)

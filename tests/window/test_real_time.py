@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from qtpy.QtCore import QObject
 
-from napari_sinr.meter import Meter
-from napari_sinr.worker import Worker
+from napari_sinr.sync.meter import Meter
+from napari_sinr.sync.worker import Worker
 from sinr_viewer.scene import Part
 from tests.window.pixels import lit, unlike
 
@@ -23,7 +23,7 @@ def test_ticks_between_two_frames_are_drawn_once(window, monkeypatch):
     for angle in range(50):
         window["rotate_z"].setValue(angle)
     window.moving()
-    assert poses == [window.stage.item.pose]
+    assert poses == [window.controller.item.pose]
 
 
 def test_slow_frames_lower_the_budget_of_faces_and_quick_ones_raise_it():
@@ -37,7 +37,7 @@ def test_slow_frames_lower_the_budget_of_faces_and_quick_ones_raise_it():
 
 def test_a_heavy_mesh_gives_way_while_it_moves_and_comes_back_without_a_jump(window):
     window.open("bunny", normals=False, z=False)
-    heavy, window.stage.meter.most_faces = faces(window), 20_000
+    heavy, window.controller.meter.most_faces = faces(window), 20_000
     window["rotate_y"].setValue(30)
     moving = window.moving()
     assert faces(window) < 20_000 < heavy

@@ -19,7 +19,7 @@ from tests.window.pixels import centre, lit, middle, unlike
 
 def stroke(window, *places):
     """Press at the first place in the world, move through the others, and let go."""
-    canvas, sight = window.stage.window.findChild(QOpenGLWidget), window.stage.sight()
+    canvas, sight = window.controller.window.findChild(QOpenGLWidget), window.controller.sight()
     kinds, left = QEvent.Type, Qt.MouseButton.LeftButton
     steps = [(kinds.MouseButtonPress, places[0]), *((kinds.MouseMove, place) for place in places[1:])]
     for kind, place in [*steps, (kinds.MouseButtonRelease, places[-1])]:
@@ -43,7 +43,7 @@ def test_a_click_selects_a_copy_and_the_sliders_follow_the_selection(window):
     before = window.settled()
     assert before[:, :240].max(axis=2).astype(bool).sum() > 3 * before[:, 240:].max(axis=2).astype(bool).sum() > 0
     stroke(window, np.array([0, 0.08, 0]))
-    assert (window.stage.scene.selected, window["scale"].value()) == (0, 1)
+    assert (window.controller.scene.selected, window["scale"].value()) == (0, 1)
     assert unlike(window.settled(), before) < 0.06
     window["move_y"].setValue(0.04)
     after = window.moving()
@@ -56,21 +56,21 @@ def test_a_click_selects_a_copy_and_the_sliders_follow_the_selection(window):
 
 @pytest.mark.parametrize("name", ["flow", "bunny"])
 def test_z_is_dragged_on_the_canvas_and_each_drag_is_undone_whole(window, name):
-    rest, item, camera = window.open(name), window.stage.item, window.stage.sight()
-    origin, first = item.gauge.origin, item.view("z").vectors(item.field, item.gauge)[0]
+    rest, item, camera = window.open(name), window.controller.item, window.controller.sight()
+    origin, first = item.display.origin, item.view("z").vectors(item.field, item.display)[0]
     quarter = np.r_[-first[1], first[0], first[2:]]
     stroke(window, origin + first, origin + first + quarter / 2, origin + 0.8 * quarter)
     turned = window.settled()
     assert (window["rotate_z"].value(), window["scale"].value()) == pytest.approx((90, 0.8), rel=0.03)
     stroke(window, origin, origin + first / 4, origin + first / 2)
     window.settled()
-    np.testing.assert_allclose(window.stage.item.pose @ origin, origin + first / 2, atol=2 * camera.pixel)
-    assert window.stage.sight().same_camera(camera)
+    np.testing.assert_allclose(window.controller.item.pose @ origin, origin + first / 2, atol=2 * camera.pixel)
+    assert window.controller.sight().same_camera(camera)
     for control, expected in (("undo", turned), ("undo", rest), ("redo", turned)):
         window[control].click()
         assert unlike(window.settled(), expected) < 0.02
     stroke(window, origin - first, origin - 1.2 * first, origin - 1.5 * first)
-    assert not window.stage.sight().same_camera(camera)
+    assert not window.controller.sight().same_camera(camera)
 
 
 def test_a_saved_scene_opens_with_the_same_pixels_and_a_bad_one_changes_nothing(
@@ -82,9 +82,9 @@ def test_a_saved_scene_opens_with_the_same_pixels_and_a_bad_one_changes_nothing(
     window.viewer.scene.camera.angles = np.add(window.viewer.scene.camera.angles, [10, 20, 0])
     window.viewer.scene.camera.zoom *= 1.2
     before = window.settled()
-    assert window.stage.scene.unsaved
+    assert window.controller.scene.unsaved
     save_as(window, "save_scene", tmp_path / "two", monkeypatch)
-    assert not window.stage.scene.unsaved
+    assert not window.controller.scene.unsaved
     window.open("flow")
     window.viewer.open(tmp_path / "two.scene.json", plugin=None)
     assert unlike(window.settled(), before) < 0.002
@@ -100,11 +100,11 @@ def test_closing_asks_before_an_unsaved_fit_is_dropped(window, monkeypatch):
     monkeypatch.setattr(
         QMessageBox, "question", lambda *said: asked.append(said[2]) or QMessageBox.StandardButton.Cancel
     )
-    QTimer.singleShot(0, window.stage.window.close)
+    QTimer.singleShot(0, window.controller.window.close)
     window.qtbot.waitUntil(lambda: bool(asked))
     assert "patch" in asked[0]
-    assert window.stage.window.isVisible()
-    window.stage.update(dataclasses.replace(window.stage.item, source="saved"))
+    assert window.controller.window.isVisible()
+    window.controller.update(dataclasses.replace(window.controller.item, source="saved"))
 
 
 @pytest.mark.parametrize(("name", "views"), [("bunny", {}), ("flow", {"streamlines": True}), ("motorcycle", {})])
@@ -152,22 +152,24 @@ def errors_shown(window, pose):
 
 
 def test_the_dock_shows_that_only_the_sinr_follows(window, monkeypatch):
-    monkeypatch.setattr("napari_sinr.inspect_dock.train_conventional", partial(sv.train_conventional, steps=500))
+    monkeypatch.setattr("napari_sinr.docks.inspect.train_conventional", partial(sv.train_conventional, steps=500))
     window.open("flow", z=False)
     window["inspect"].click()
     assert errors_shown(window, 37)[0] < 1e-5
     window["conventional"].setChecked(True)
-    window.qtbot.waitUntil(lambda: bool(window.stage.item.panels), timeout=120_000)
+    window.qtbot.waitUntil(lambda: window.controller.item.comparison != "prediction", timeout=120_000)
     window.viewer.scene.camera.zoom *= 0.85
     exact, one_pose, _ = errors_shown(window, 90)
     assert exact < 1e-5 < 0.1 < one_pose
     assert len(window["by_angle"].lines) == 3
     turned = window.settled()
     window["reset"].click()
-    rest, reach = window.settled(), round(3.2 / window.stage.sight().pixel)
+    rest, reach = window.settled(), round(3.2 / window.controller.sight().pixel)
 
     def panel(pixels, index):
-        right, up = (window.stage.item.shifts()[index] - window.stage.sight().centre) / window.stage.sight().pixel
+        right, up = (
+            window.controller.item.shifts()[index] - window.controller.sight().centre
+        ) / window.controller.sight().pixel
         row, column = round(240 - up), round(240 + right)
         return pixels[row - reach : row + reach, column - reach : column + reach].sum(axis=2)
 
@@ -199,4 +201,4 @@ def test_a_users_module_is_steered_and_its_particles_play(window):
     window["play"].click()
     assert unlike(window.settled(), start) > 0.3
     window["move_x"].setValue(0.3)
-    assert centre(lit(window.moving()))[0] * window.stage.sight().pixel == pytest.approx(0.3, abs=0.1)
+    assert centre(lit(window.moving()))[0] * window.controller.sight().pixel == pytest.approx(0.3, abs=0.1)

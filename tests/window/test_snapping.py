@@ -14,7 +14,7 @@ def test_the_field_snaps_onto_a_points_layer_or_says_that_it_is_no_match(window)
     scan = window.viewer.add_points((g @ points)[:, ::-1] * [1, -1, 1], size=0.002, name="mine")
     window["snap"].click()
     window.qtbot.waitUntil(lambda: "of the points are within" in window["snap_result"].text(), timeout=30_000)
-    assert gap(window.stage.item.pose, g, points) < 1e-4
+    assert gap(window.controller.item.pose, g, points) < 1e-4
     assert lit(window.settled()).mean() > 0.15
     coloured = window.viewer.layers[-1]
     np.testing.assert_allclose(coloured.data, scan.data)
@@ -23,7 +23,7 @@ def test_the_field_snaps_onto_a_points_layer_or_says_that_it_is_no_match(window)
     window.viewer.add_points(np.random.default_rng(0).random((900, 3)) / 8, size=0.002)
     window["snap"].click()
     window.qtbot.waitUntil(lambda: "no match" in window["snap_result"].text(), timeout=30_000)
-    assert gap(window.stage.item.pose, g, points) < 1e-4
+    assert gap(window.controller.item.pose, g, points) < 1e-4
 
 
 def test_the_sliders_move_the_cloud_and_the_field_follows_through_the_encoder(window):
@@ -39,7 +39,7 @@ def test_the_sliders_move_the_cloud_and_the_field_follows_through_the_encoder(wi
     window["mirror"].setChecked(True)
     assert unlike(lit(window.moving()), lit(direct), blur=4) < 0.2
     assert "bunny cloud" in window.names()
-    assert window.stage.item.encoded_pose != window.stage.item.pose
+    assert window.controller.item.encoded_pose != window.controller.item.pose
     window.qtbot.waitUntil(lambda: "The encoder's frame is" in window["coefficients"].text(), timeout=20_000)
 
 

@@ -38,7 +38,7 @@ def test_the_picture_follows_the_sliders_at_once_and_settles_without_a_jump(wind
         np.ptp(np.argwhere(lit(rest)), axis=0) * window["scale"].value(), rel=0.2
     )
     window.drag("move_x", 0.7)
-    expected = window["move_x"].value() / window.stage.sight().pixel
+    expected = window["move_x"].value() / window.controller.sight().pixel
     assert expected > 30
     assert centre(lit(window.moving())) - centre(small) == pytest.approx([expected, 0], abs=12)
 
@@ -64,18 +64,18 @@ def test_a_flow_to_the_right_points_up_after_a_quarter_turn_and_the_arrows_move_
     window["arrows_density"].setValue(14)
     window["arrows_length"].setValue(0.7)
     before = window.settled()
-    x, y = centre(lit(before)) * window.stage.sight().pixel
+    x, y = centre(lit(before)) * window.controller.sight().pixel
     assert (x, y) == pytest.approx((97 - 59.5, 39.5 - 17), abs=6)
     assert pointing(before) @ [1, 0] > 0.9
     window["rotate_z_plus_90"].click()
     after = window.moving()
-    assert centre(lit(after)) * window.stage.sight().pixel == pytest.approx([-y, x], abs=2)
+    assert centre(lit(after)) * window.controller.sight().pixel == pytest.approx([-y, x], abs=2)
     assert pointing(after) @ [0, 1] > 0.9
 
 
 def test_the_flow_colouring_is_where_the_patch_is_and_has_the_standard_hues(window):
     pixels = window.open(patch(), arrows=False, z=False)
-    assert centre(lit(pixels)) * window.stage.sight().pixel == pytest.approx([97 - 59.5, 39.5 - 17], abs=1)
+    assert centre(lit(pixels)) * window.controller.sight().pixel == pytest.approx([97 - 59.5, 39.5 - 17], abs=1)
     assert np.median(pixels[lit(pixels)], axis=0) == pytest.approx([255, 0, 0], abs=10)
     window["rotate_z"].setValue(90)
     for pixels in (window.moving(), window.settled()):
@@ -102,7 +102,7 @@ def test_a_right_handed_helix_stays_right_handed_on_screen(window):
     window.open(helix(), normals=False, z=False)
     for mirror, rise in ((False, 1), (True, -1)):
         window["mirror"].setChecked(mirror)
-        pixels, reach = window.settled(), round(0.4 / window.stage.sight().pixel)
+        pixels, reach = window.settled(), round(0.4 / window.controller.sight().pixel)
         row, column = np.array(pixels.shape[:2]) // 2
         near = lit(pixels)[row - reach : row + reach, column - reach : column + reach]
         assert rise * (centre(near[:, reach:])[1] - centre(near[:, :reach])[1]) > 0.1 * reach
@@ -147,12 +147,12 @@ def test_an_oblique_slice_is_the_true_section(window, display):
     window.viewer.dims.ndisplay = display
     window["rotate_x"].setValue(35)
     window["rotate_y"].setValue(-50)
-    pixels, sight = window.settled(), window.stage.sight()
+    pixels, sight = window.settled(), window.controller.sight()
     rows, columns = np.nonzero(pixels[..., 0] > 200)
     offsets = np.c_[columns + 0.5 - pixels.shape[1] / 2, pixels.shape[0] / 2 - rows - 0.5] * sight.pixel
     points = np.c_[sight.centre[:2] + offsets, np.full(len(rows), demo("bunny").latent.origin[2])]
     assert len(points) > 500
-    assert (abs(window.stage.item.steered(points)["distance"]) < 2e-3).mean() > 0.98
+    assert (abs(window.controller.item.steered(points)["distance"]) < 2e-3).mean() > 0.98
 
 
 def test_time_plays(window):

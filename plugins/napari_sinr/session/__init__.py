@@ -1,0 +1,1 @@
+"""All that a viewer has of this plugin, whichever docks are open."""

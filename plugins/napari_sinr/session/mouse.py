@@ -1,0 +1,50 @@
+"""The mouse on the canvas: a click selects a field, and z can be dragged. All else is left to napari."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from napari_sinr.sync.controller import SceneController
+from sinr_viewer.geometry import Array
+from sinr_viewer.scene import Item
+from sinr_viewer.scene.handles import grip, item_under
+
+_CLICK = 4  # Pixels that the mouse may slip during a click.
+
+
+def on_press(controller: SceneController, viewer: Any, event: Any) -> Iterator[None]:
+    """napari runs it on at each move, until the button is let go."""
+    active, camera = viewer.layers.selection.active, viewer.scene.camera
+    if controller.item is None or controller.pending or event.button != 1 or event.modifiers:
+        return
+    if active is not None and active.mode != "pan_zoom":  # The user is painting or picking in a layer.
+        return
+    start, held = np.array(event.pos), grip(controller.item, controller.sight(), _cursor(controller, event))
+    pans, dragged = camera.mouse_pan, False
+    camera.mouse_pan = pans and held is None
+    try:
+        yield
+        while event.type == "mouse_move":
+            dragged = dragged or bool(np.linalg.norm(event.pos - start) > _CLICK)
+            if held and dragged and controller.item:
+                moved = held(_cursor(controller, event))
+                item = replace(controller.item, pose=moved.pose)  # A fit may have renewed it meanwhile.
+                if isinstance(item, Item) and isinstance(moved, Item):
+                    item = replace(item, mark=moved.mark)
+                controller.update(item)
+            yield
+    finally:
+        camera.mouse_pan = pans
+    if not dragged and (scene := controller.scene) and len(scene.items) > 1:
+        index = item_under(scene, controller.sight(), _cursor(controller, event))
+        if index is not None and index != scene.selected:
+            controller.update(replace(scene, selected=index))
+
+
+def _cursor(controller: SceneController, event: Any) -> Array:
+    back = controller.axes.to_napari.inverse()
+    return back @ np.r_[0, event.position][-back.dim :]

@@ -1,0 +1,1 @@
+"""From a scene to napari's layers."""

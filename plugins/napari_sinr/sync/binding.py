@@ -1,0 +1,158 @@
+"""One part of the scene, and the layer that shows it."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from napari_sinr.sync import vispy_fast_path
+from napari_sinr.sync.axes import Axes
+from napari_sinr.sync.content import Content, blank, content_of, fill
+from sinr_viewer.geometry import Transform
+from sinr_viewer.scene import Part
+from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Raster, Sight
+from sinr_viewer.views.glyphs import mesh_of
+
+_LIVE = 1 / 30  # Seconds. On a GPU that draws a part this quickly, every tick evaluates the network in full.
+_SPARE_ARROWS = 1.25  # Room in a layer for more arrows than it has now, so that drafts fit without a new upload.
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """What a part looked like in a sight, ready for a layer. `stand_ins` are lighter, the lightest last."""
+
+    part: Part
+    sight: Sight
+    drawable: Drawable | None
+    content: Content | None
+    stand_ins: tuple[Drawing, ...] = ()
+    seconds: float = 0.0
+
+    @classmethod
+    def of(cls, part: Part, sight: Sight, axes: Axes) -> Drawing:
+        began = time.perf_counter()
+        return replace(cls.ready(part, sight, part.draw(sight), axes), seconds=time.perf_counter() - began)
+
+    @classmethod
+    def ready(cls, part: Part, sight: Sight, drawable: Drawable | None, axes: Axes) -> Drawing:
+        lighter = drawable.lighter if isinstance(drawable, DrawnMesh | Raster) else ()
+        stand_ins = tuple(cls.ready(part, sight, other, axes) for other in lighter)
+        redrawn = not part.follows(sight)
+        roomy = drawable.padded(_SPARE_ARROWS) if redrawn and isinstance(drawable, Arrows | DrawnMesh) else drawable
+        content = None if roomy is None else content_of(roomy, axes, redrawn=redrawn)
+        return cls(part, sight, drawable, content, stand_ins)
+
+    @property
+    def faces(self) -> int:
+        return len(self.content.data[1]) if self.content and self.content.kind == "surface" else 0
+
+
+class LayerBinding:
+    """`drawing` is the newest drawing. The layer holds it or one of its stand-ins, moved to `pose`."""
+
+    def __init__(self, viewer: Any, axes: Axes) -> None:
+        self._viewer, self._axes = viewer, axes
+        self.layer: Any = None
+        self.drawing: Drawing | None = None
+        self.content: Content | None = None
+        self.held: Drawing | None = None
+        self._pose: Transform | None = None
+
+    @property
+    def hidden(self) -> bool:
+        return self.layer is not None and not self.layer.visible
+
+    def is_settled(self, part: Part, sight: Sight) -> bool:
+        drawing = self.drawing
+        if drawing is None or drawing.sight.draft or self.held is not drawing or self._pose != part.pose:
+            return False
+        return drawing.part.looks_like(part) and part.view.cache_valid(drawing.sight, sight, part.pose @ part.field)
+
+    def put(self, drawing: Drawing) -> None:
+        self.drawing = drawing
+        self._hold(drawing)
+
+    def keep_up(self, part: Part, sight: Sight, most_faces: float) -> None:
+        """Show the part's newest pose at once: by moving what is there if that is exact, or else by a draft."""
+        drawing = self.drawing
+        if drawing and self._pose == part.pose and drawing.part.looks_like(replace(part, pose=drawing.part.pose)):
+            return
+        if drawing and part.field.device.type != "cpu" and not drawing.sight.draft and drawing.seconds < _LIVE:
+            began = time.perf_counter()
+            self.put(fresh := Drawing.of(part, sight, self._axes))
+            self.drawing = self.held = replace(fresh, seconds=time.perf_counter() - began)
+        elif drawing and drawing.content and _movable(drawing, part, sight):
+            self._move(part, sight, most_faces)
+        else:
+            self._draft(part, replace(sight, draft=True))
+
+    def _hold(self, drawing: Drawing) -> None:
+        self.content = drawing.content or (self.content and blank(self.content))
+        if self.layer is not None and self.content is not None:
+            fill(self.layer, self.content)
+        self.held, self._pose = drawing, drawing.part.pose
+
+    def _move(self, part: Part, sight: Sight, most_faces: float) -> None:
+        whole = self.drawing
+        assert whole is not None
+        assert whole.drawable is not None
+        if (step := part.pose @ whole.part.pose.inverse()).mirrors:
+            # A mirroring affine lights a surface inside out, so the mirror goes into the vertices.
+            moved = replace(whole.part, pose=part.pose)
+            whole = self.drawing = Drawing.ready(
+                moved, replace(whole.sight, draft=True), step @ whole.drawable, self._axes
+            )
+        movable = _movable(whole, part, sight)
+        drawing = next((other for other in movable if other.faces <= most_faces), movable[-1])
+        drawable, step = drawing.drawable, part.pose @ drawing.part.pose.inverse()
+        if drawing is not self.held:
+            self._hold(drawing)
+        assert self._pose is not None
+        there, displayed = self._axes.to_napari, self._viewer.dims.displayed
+        vispy_fast_path.shift(self.layer, there @ part.pose @ (there @ self._pose).inverse(), displayed)
+        self._pose = part.pose
+        if isinstance(drawable, DrawnMesh) and drawable.colours is None:
+            vispy_fast_path.reshape(self.layer, None, drawable.rgba(step), displayed)
+        elif isinstance(drawable, Raster) and drawable.paint is not None:
+            vispy_fast_path.repaint(self.layer, drawable.paint(step))
+
+    def _draft(self, part: Part, sight: Sight) -> None:
+        drawable, before = part.draw(sight), self.held
+        if before and self.layer is not None and not part.follows(sight) and self._write_over(before, drawable):
+            self.drawing = self.held = Drawing(part, sight, drawable, self.content)
+            self._pose = part.pose
+        else:
+            self.put(Drawing.ready(part, sight, drawable, self._axes))
+
+    def _write_over(self, before: Drawing, drawable: Drawable | None) -> bool:
+        """Into the layer's own buffers, if it fits there and the layer has not been moved."""
+        if not (isinstance(drawable, Arrows | DrawnMesh | Raster) and drawable.alike(before.drawable)):
+            return False
+        if isinstance(drawable, Raster):
+            if fits := self._pose == before.part.pose:
+                vispy_fast_path.repaint(self.layer, drawable.pixels)
+        elif fits := len((shell := mesh_of(drawable)).vertices) <= len(self.layer.vertices):
+            vispy_fast_path.reshape(
+                self.layer, self._axes.to_napari @ shell.vertices, shell.rgba(), self._viewer.dims.displayed
+            )
+        return fits
+
+
+def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:
+    """Those of a drawing and its stand-ins that can be moved to the part's pose, the heaviest first."""
+    old = drawing.part
+    same_field = (old.field.about.name, old.field.latent.to_world) == (
+        part.field.about.name,
+        part.field.latent.to_world,
+    )
+    same_field = same_field and old.field.latent.scalars.tolist() == part.field.latent.scalars.tolist()
+    if old.time != part.time or not (part.field.steerable and same_field and part.view.resembles(old.view)):
+        return []
+    if not part.view.shears(part.field) and not (part.pose.keeps_angles and old.pose.keeps_angles):
+        return []
+    whole = part.follows(sight) and old.follows(sight)
+    # While it follows, other settings of the view, or newer weights, may wait for the settled drawing.
+    if not whole and (old.view != part.view or old.field is not part.field):
+        return []
+    return [*([drawing] if whole else []), *drawing.stand_ins]

@@ -1,0 +1,130 @@
+"""Drawables as napari layers, and the quickest public ways to change them."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from napari_sinr.sync.axes import Axes
+from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Labels, Lines, Raster, Volume
+from sinr_viewer.views.glyphs import mesh_of
+
+_SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """A layer's `data`, the other attributes that change with it, and its `affine`. Any thread can make one.
+
+    `style` is set when a layer is made, and is the user's to change from then on.
+    """
+
+    kind: str
+    data: Any
+    attributes: dict[str, Any]
+    affine: Transform
+    style: dict[str, Any]
+
+    @property
+    def build(self) -> tuple[object, ...]:
+        """A layer can take any content of the same build."""
+        return self.kind, self.affine.dim, *self.attributes, self.style.get("shading"), self.style["blending"]
+
+    def layer_data(self, name: str) -> tuple[Any, dict[str, Any], str]:
+        """A new layer is sliced in 2D until it is in a viewer, so a volume must get its affine only then."""
+        placed = {"affine": self.affine.homogeneous()} if self.affine.dim == 2 else {}
+        return self.data, {"name": name, **placed, **self.attributes, **self.style}, self.kind
+
+
+def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
+    """A mesh that is `redrawn` at every tick is shaded flat, which needs no normals."""
+    there = axes.to_napari
+    style: dict[str, Any]
+    if isinstance(drawable, Arrows | Lines):
+        drawable = mesh_of(drawable)
+    if isinstance(drawable, DrawnMesh):
+        lit, smooth = there.dim == 3, drawable.normals is not None and not redrawn
+        style = {
+            "shading": ("smooth" if smooth else "flat") if lit else "none",
+            "blending": "opaque" if lit else "translucent_no_depth",
+        }
+        colours = {"vertex_colors": drawable.rgba().astype(np.float32)}
+        return _mesh(there @ drawable.vertices, drawable.faces, colours, style)
+    if isinstance(drawable, Labels):
+        text = {"string": {"array": list(drawable.texts)}, "size": 11, "color": "#c8ccd2", "anchor": "center"}
+        style = {
+            "size": 0,
+            "border_width": 0,
+            "face_color": "transparent",
+            "border_color": "transparent",
+            "blending": "translucent_no_depth",
+        }
+        return Content("points", there @ drawable.places, {"text": text}, Transform.identity(there.dim), style)
+    if isinstance(drawable, Volume):
+        style = {
+            "colormap": "magma",
+            "contrast_limits": (0, drawable.brightest),
+            "rendering": "average",
+            "blending": "additive",
+        }
+        # napari indexes [z, y, x].
+        affine = there @ drawable.box @ _cells(drawable.values.shape[::-1])
+        return Content("image", np.ascontiguousarray(drawable.values.T), {}, affine, style)
+    return _raster(drawable, there)
+
+
+def _raster(raster: Raster, there: Transform) -> Content:
+    if there.dim == 2:
+        style = {"rgb": True, "blending": "translucent_no_depth", "interpolation2d": "linear"}
+        return Content("image", raster.pixels.copy(), {}, there @ raster.box @ _cells(raster.pixels.shape[:2]), style)
+    picture = {"texture": raster.pixels[::-1], "texcoords": _SQUARE[:, :2].astype(np.float32)}
+    white = {"vertex_colors": np.ones((4, 4), dtype=np.float32)}
+    corners = there @ (raster.box @ _SQUARE)
+    return _mesh(
+        corners,
+        np.array([[0, 1, 2], [0, 2, 3]]),
+        picture | white,
+        {"shading": "none", "blending": "translucent"},
+    )
+
+
+def _mesh(vertices: Array, faces: Array, attributes: dict[str, Any], style: dict[str, Any]) -> Content:
+    data = (np.asfortranarray(vertices, dtype=np.float32), faces.astype(np.int32))
+    return Content("surface", data, attributes, Transform.identity(vertices.shape[1]), style)
+
+
+def _cells(shape: tuple[int, ...]) -> Transform:
+    """From an array's index, whose last axis is x, to the centre of its cell in the unit box."""
+    steps = 1 / np.array(shape[::-1])
+    return Transform(np.diag(steps)[:, ::-1], steps / 2)
+
+
+def fill(layer: Any, content: Content) -> None:
+    """Replace a layer's data. Each attribute alone would upload the layer, half changed."""
+    with ExitStack() as quiet:
+        for event in (layer.events.set_data, layer.events.data, layer.events.affine):
+            quiet.enter_context(event.blocker())
+        if not np.array_equal(layer.affine.affine_matrix, matrix := content.affine.homogeneous()):
+            layer.affine = matrix
+        layer.data = content.data
+        for name, value in content.attributes.items():
+            setattr(layer, name, value)
+    layer.events.set_data()
+    layer.events.data(value=layer.data)
+
+
+def blank(content: Content) -> Content:
+    """The same kind of content with nothing to see."""
+    if content.kind == "image":
+        return Content("image", np.zeros_like(content.data[:2, :2]), {}, content.affine, content.style)
+    return Content(
+        "surface",
+        (content.data[0], np.zeros((1, 3), np.int32)),
+        content.attributes,
+        content.affine,
+        content.style,
+    )

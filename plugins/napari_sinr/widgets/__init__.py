@@ -1,0 +1,1 @@
+"""Plain controls, which know nothing of scenes."""

@@ -1,0 +1,38 @@
+"""`check`: all that can be said of how right a field is."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sinr_viewer.analysis.accuracy import describe_errors, describe_fit, errors_against
+from sinr_viewer.analysis.equivariance import equivariance_error, worst_equivariance
+from sinr_viewer.data import Dataset, read
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.geometry import Transform
+
+
+class Report(dict[str, Any]):
+    """Figures by name. It prints as text."""
+
+    preface = ""
+
+    def __str__(self) -> str:
+        lines = [self.preface]
+        if "against" in self:
+            lines.append(describe_errors(self["against"], f"Against {self['data']}"))
+        for key, where in (("equivariance", "the largest over random poses"), ("equivariance_at_pose", "at this pose")):
+            if key in self:
+                lines += [f"Equivariance error, {where}:", *(f"  {k}: {error:.1e}" for k, error in self[key].items())]
+        return "\n".join(filter(None, lines))
+
+
+def check(field: FieldLike, *, against: Any = None, pose: Transform | None = None, time: float | None = None) -> Report:
+    """The errors that the fit stored, the equivariance error, and the errors of the posed field against data."""
+    report = Report(name=field.about.name, fit=asdict(field.about.fit), equivariance=worst_equivariance(field))
+    data = getattr(field, "source", None)
+    report.preface = data.summary() if isinstance(data, Dataset) else describe_fit(field.about.fit)
+    if pose is not None:
+        report["equivariance_at_pose"] = equivariance_error(field, pose, time=time)
+    if against is not None:
+        data = read(against)
+        report.update(data=data.about.name, against=errors_against(field if pose is None else pose @ field, data))
+    return report

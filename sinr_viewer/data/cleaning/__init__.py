@@ -1,0 +1,1 @@
+"""Masks, outliers, normals and winding."""

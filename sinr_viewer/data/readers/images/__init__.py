@@ -1,0 +1,1 @@
+"""Pixels and voxels: photographs, optical flow, stacks and scans."""

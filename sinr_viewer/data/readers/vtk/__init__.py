@@ -1,0 +1,1 @@
+"""What VTK reads: its own files, and those of simulations."""

@@ -1,0 +1,1 @@
+"""Where values lie. Each domain can say what it covers, and interpolate between its nodes."""

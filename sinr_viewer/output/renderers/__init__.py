@@ -1,0 +1,1 @@
+"""From drawables to pixels and paths."""

@@ -1,0 +1,61 @@
+"""Things that are drawn side by side in an item's place."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.geometry import FieldType
+from sinr_viewer.views import ArrowView, BackgroundView, DisplayScale, FrameView, GlyphView, Sight, SliceView, View
+
+PREDICTION, EACH_CHANNEL = "prediction", "each channel"
+MOST_COLUMNS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """It has the item's pose. `swap` gives the view to use for each of the item's."""
+
+    title: str
+    field: FieldLike | None = None
+    display: DisplayScale | None = None
+    swap: Callable[[View], View | None] = lambda view: view
+
+
+def channel_panels(field: FieldLike) -> tuple[Panel, ...]:
+    """Each channel under its rule, drawn as its type asks. z is drawn once."""
+    return tuple(
+        Panel(
+            f"{name}\n{channel.type.rule}",
+            swap=partial(_showing, name, channel.type, not index),
+        )
+        for index, (name, channel) in enumerate(field.channels.items())
+    )
+
+
+def seen_views(views: Sequence[View], panel: Panel, sight: Sight, panels: int = 1) -> list[View]:
+    """What one of so many panels draws. A flat sight of a 3D field always has its slice, under all else."""
+    seen = [new for view in views if (new := panel.swap(view)) and new.visible_in(sight)]
+    if panel.field:  # It may lack a quantity.
+        seen = [view for view in seen if view.applies_to(panel.field)]
+    if panels > 1:  # Each is only a part of the picture.
+        finer = max(0.5 * min(panels, MOST_COLUMNS) * min(sight.pixels) / sight.pixels[0], 1)
+        seen = [
+            replace(v, density=min(round(finer * v.density), 100)) if isinstance(v, ArrowView | GlyphView) else v
+            for v in seen
+        ]
+    slices: list[View] = [view for view in seen if isinstance(view, SliceView) and sight.flat]
+    return slices + [view for view in seen if view.shown and view not in slices]
+
+
+def _showing(name: str, kind: FieldType, with_frame: bool, view: View) -> View | None:
+    as_colours = not (kind.rank or kind.frequency)
+    if isinstance(view, BackgroundView) and as_colours:
+        return replace(view, shown=True, show=name)
+    if isinstance(view, ArrowView) and kind.rank == 1:
+        return replace(view, shown=True, channel=name, colour="plain", tint="#59a8f0")
+    if isinstance(view, GlyphView) and not as_colours and kind.rank != 1:
+        return replace(view, shown=True, channel=name, colour="plain")
+    if isinstance(view, SliceView) and as_colours:
+        return replace(view, shown=True, channel=name)
+    return view if isinstance(view, FrameView) and with_frame else None

@@ -1,0 +1,163 @@
+"""A flow as streamlines at one time, and as particles that it carries through time."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sinr_viewer.extract.streamlines import flow_channel, pathlines, streamlines
+from sinr_viewer.fields import FieldLike
+from sinr_viewer.geometry import Array
+from sinr_viewer.views.colours import BRIGHT, SPEED, colours_of, legend_of, rgba
+from sinr_viewer.views.display import DisplayScale
+from sinr_viewer.views.drawables import Arrows, Legend, Lines
+from sinr_viewer.views.view import Sight, View, setting
+
+_METRES = {"km": 1e3, "m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6}
+_TRAIL = 0.4  # The share of a particle's path that is drawn behind it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FlowView(View):
+    colour: str = setting(SPEED, "What the colours show.", among=lambda _: (SPEED, "plain"))
+    tint: str = "#59c3f0"
+
+    @classmethod
+    def default_for(cls, field: FieldLike) -> Self | None:
+        return cls(shown=False) if flow_channel(field) else None
+
+    @property
+    def follows(self) -> bool:
+        return True
+
+    def quantities(self, field: FieldLike) -> list[str]:
+        return [str(flow_channel(field))]
+
+    def _colours(
+        self, field: FieldLike, display: DisplayScale, sight: Sight, points: Array
+    ) -> tuple[Array, Legend | None]:
+        if self.colour == "plain":
+            return np.tile(rgba(self.tint), (len(points), 1)), None
+        channel = str(flow_channel(field))
+        legend = legend_of(field, display, channel, BRIGHT if field.pictures else SPEED)
+        return colours_of(sight.values(field, points, channel), legend), legend
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamlineView(_FlowView):
+    name = "streamlines"
+    tip = "Curves that run along the vectors, as they are at this time."
+    density: int = setting(30, "About how many lines fit across the field.", span=(8, 80))
+
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | None:
+        dim, size = field.latent.dim, float(field.box.sides.max())
+        if len(sight.centre) != dim:
+            return None
+        gap = size / self.density * (1 if dim == 2 else 1.5)
+        seeds = _seeds(field, sight, self.density**2 // (3 if dim == 2 else 6))
+        steps = round(self.density * (1 if sight.draft else 2.5))
+        lengths = np.repeat([-0.8 * size, 0.8 * size], len(seeds))
+        halves = streamlines(
+            field,
+            np.r_[seeds, seeds],
+            lengths,
+            steps=steps,
+            time=sight.time,
+            rough=sight.draft,
+            on_batch=sight.on_batch,
+        )
+        cells = np.floor((field.box.inverse() @ halves) * field.box.sides / gap) @ (1024.0 ** np.arange(dim))
+        curves = _kept_apart(halves, cells, shortest=round(2.5 * gap * steps / (0.8 * size)))
+        if not curves:
+            return None
+        points, counts = np.concatenate(curves), np.array([len(curve) for curve in curves])
+        colours, legend = self._colours(field, display, sight, points)
+        width, middles = gap * (0.1 if dim == 2 else 0.14), counts.cumsum() - counts // 2 - 1
+        ahead = points[middles + 1] - points[middles]
+        ahead *= 11 * width / np.linalg.norm(ahead, axis=1, keepdims=True)
+        heads = Arrows(points[middles] - 0.6 * ahead, ahead, colours[middles], 1.3 * width, shaft=False)
+        return Lines(points, np.arange(len(curves)).repeat(counts), colours, np.full(len(points), width), heads, legend)
+
+
+def _seeds(field: FieldLike, sight: Sight, count: int) -> Array:
+    """The same points of the field in every pose. In 3D, where lines hide each other, the fast ones."""
+    if field.latent.dim == 2:
+        return field.random_points(count)
+    points = field.random_points(40 * count)
+    speeds = np.linalg.norm(sight.values(field, points, str(flow_channel(field))), axis=1)
+    return points[np.argsort(-speeds * np.random.default_rng(0).random(len(points)) ** 3)[:count]]
+
+
+def _kept_apart(halves: Array, cells: Array, shortest: int) -> list[Array]:
+    """Join each seed's two halves, and cut them where they enter a cell that a line has been through."""
+    count, taken, curves = len(halves) // 2, set[float](), []
+    lengths = np.isfinite(cells).sum(axis=1)
+    for seed in np.argsort(-(lengths[:count] + lengths[count:]), kind="stable"):
+        mine, ends = set[float](), []
+        for half in (seed, seed + count):
+            path, end = cells[half, : lengths[half]].tolist(), 0
+            for end, cell in enumerate(path):
+                if cell in taken or (end and cell != path[end - 1] and cell in mine and len(mine) > 4):
+                    break
+                mine.add(cell)
+            ends.append(end)
+        if sum(ends) >= max(shortest, 2):
+            taken |= mine
+            curves.append(np.r_[halves[seed, ends[0] : 0 : -1], halves[seed + count, : ends[1] + 1]])
+    return curves
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParticleView(_FlowView):
+    """Each particle lives for a while and is then released anew, so any time can be drawn without those before."""
+
+    name = "particles"
+    tip = "Particles that the flow carries along. Press Play."
+    count: int = setting(500, "How many particles.", span=(50, 3000))
+
+    def time_range(self, field: FieldLike, display: DisplayScale) -> tuple[float, float]:
+        """A steady flow is given three lifetimes, after which its particles repeat."""
+        return field.about.time_range or (0.0, 3 * _pace_and_life(field, display)[1])
+
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | None:
+        if len(sight.centre) != field.latent.dim:
+            return None
+        (first, _), (pace, life) = self.time_range(field, display), _pace_and_life(field, display)
+        now, index = first if sight.time is None else sight.time, np.arange(self.count)
+        lives, age = np.divmod((now - first) / life + index / self.count, 1)
+        seeds = _seeds(field, Sight(sight.centre, 1, (1, 1), time=first), 3 * self.count)
+        seeds = seeds[3 * index + lives.astype(int) % 3]
+        steps = 10 if sight.draft else 20
+        sight.on_batch(4 * steps * len(seeds))
+        paths = pathlines(field, seeds, now - age * life, now, pace, steps, rough=sight.draft)
+        times = np.linspace(now - age * life, now, steps + 1, axis=1).clip(min=first)
+        inside = field.covers(paths.reshape(-1, paths.shape[2]), times.ravel()).reshape(paths.shape[:2]).all(axis=1)
+        if not inside.any():
+            return None
+        trails, size = paths[inside, -round(_TRAIL * steps) - 1 :], float(field.box.sides.max())
+        widths = size / 110 * np.minimum(8 * np.minimum(age, 1 - age), 1)[inside, None]
+        ahead = trails[:, -1] - trails[:, -2]
+        ahead *= widths / np.linalg.norm(ahead, axis=1, keepdims=True).clip(min=1e-300)
+        # A trail widens towards the particle, and two more points round it off.
+        trails = np.concatenate([trails, trails[:, -1:] + ahead[:, None] * [[0.35], [0.5]]], axis=1)
+        shape = np.r_[np.linspace(0.05, 1, trails.shape[1] - 2), 0.7, 0.1]
+        colours, legend = self._colours(field, display, sight, trails[:, -3])
+        curve, points = np.arange(len(trails)).repeat(len(shape)), trails.reshape(-1, trails.shape[2])
+        return Lines(points, curve, colours[curve], (widths * shape).ravel(), None, legend)
+
+
+def _pace_and_life(field: FieldLike, display: DisplayScale) -> tuple[float, float]:
+    """The factor from the vectors' unit to position over time, and the time in which a fast particle goes far.
+
+    Where the units do not tell the factor, as for a series with no time step, a life is half of the time range.
+    """
+    channel, about = str(flow_channel(field)), field.about
+    unit, crossing = field.channels[channel].unit, 0.6 * display.radius / display.ranges[channel][1]
+    length, _, per = unit.partition("/")
+    if not per or (per == about.time_unit and length == about.position_unit) or not about.time_range:
+        return 1.0, crossing
+    if per == about.time_unit and {length, about.position_unit} <= _METRES.keys():
+        pace = _METRES[length] / _METRES[about.position_unit]
+        return pace, crossing / pace
+    life = (about.time_range[1] - about.time_range[0]) / 2
+    return crossing / life, life
