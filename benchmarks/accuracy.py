@@ -4,20 +4,21 @@ It reads SINR_DATA, and prints tables of docs/accuracy.md. All of it takes about
 """
 
 import argparse
-import dataclasses
 import os
 import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 import trimesh
 from scipy.interpolate import griddata
 from table import Table
 
 import sinr_viewer as sv
-from sinr_viewer.analysis.chamfer import distances_to, points_on
-from sinr_viewer.data.readers.images.flow import read_flo
+from sinr_viewer.analysis.chamfer import distances_to
 from sinr_viewer.demos.data import demo_data
+from sinr_viewer.domains.surface import points_on
+from sinr_viewer.geometry import TriangleMesh
 
 DATA = Path(os.environ.get("SINR_DATA", "."))
 SIZES = ("model, MB", "data, MB")
@@ -33,10 +34,10 @@ def against_triangles(field, path):
     """Chamfer, area, and the smallest share of a part that is within a cell, against the file as trimesh reads it."""
     truth, mesh = trimesh.load_mesh(path), sv.surface(field, 256)
     truth = trimesh.Trimesh(truth.vertices, truth.faces)
-    there = distances_to(mesh.vertices, mesh.faces, points_on(truth.vertices, truth.faces, 20_000)[0])
-    back = distances_to(truth.vertices, truth.faces, points_on(mesh.vertices, mesh.faces, 20_000)[0])
+    there = distances_to(mesh.vertices, mesh.faces, points_on(TriangleMesh(truth.vertices, truth.faces), 20_000)[0])
+    back = distances_to(truth.vertices, truth.faces, points_on(mesh, 20_000)[0])
     parts = [part for part in truth.split(only_watertight=False, repair=False) if part.area > 0]
-    samples = np.concatenate([points_on(part.vertices, part.faces, 500)[0] for part in parts])
+    samples = np.concatenate([points_on(TriangleMesh(part.vertices, part.faces), 500)[0] for part in parts])
     near = distances_to(mesh.vertices, mesh.faces, samples).reshape(-1, 500) <= truth.extents.max() / 256
     chamfer = (there.mean() + back.mean()) / 2 / np.linalg.norm(truth.extents)
     return f"{chamfer:.1e}", f"{mesh.area / truth.area:.3f}", f"{near.mean(axis=1).min():.0%}"
@@ -60,7 +61,7 @@ def cloud(seconds):
 def flow(seconds):
     table = Table("optical flow", "mean error, px", "linear, px", "ratio", *SIZES)
     for path in sorted(DATA.glob("optical_flow/**/*.flo")):
-        truth = read_flo(path)
+        truth = cv2.readOpticalFlow(str(path))
         known = (abs(truth) < 1e9).all(axis=2)
         hidden = known & (np.random.default_rng(0).random(known.shape) < 0.1)
         given, points = known & ~hidden, np.argwhere(hidden)[:, ::-1]
@@ -76,10 +77,10 @@ def flow(seconds):
 def piv(seconds, splits=5):
     table = Table("PIV", "median error over linear's", *SIZES)
     for path in sorted(DATA.glob("piv/*/*")):
-        data, ratios = sv.read(path), []
+        data, ratios = sv.read(path, array="velocity"), []
         for split in range(splits):
             hidden = np.random.default_rng(split).random(len(data.points)) < 0.1
-            rest = dataclasses.replace(data, points=data.points[~hidden], values=data.values[~hidden])
+            rest = sv.read(data.points[~hidden], data.values[~hidden], nature="measured")
             field, points = sv.fit(rest, seconds=seconds / 15), data.points[hidden]
             linear = griddata(rest.points, rest.values, points)
             errors = [np.linalg.norm(v - data.values[hidden], axis=1) for v in (field(points)["velocity"], linear)]
@@ -90,8 +91,8 @@ def piv(seconds, splits=5):
 def volumes(seconds):
     table = Table("3D field", "RMS error, final", "RMS error, withheld", *SIZES)
     for path in sorted((DATA / "vector_fields").iterdir()):
-        field = sv.fit(path, seconds=seconds)
-        errors = (f"{field.about.fit[kind]['velocity']['relative_rms']:.1%}" for kind in ("final", "withheld"))
+        field = sv.fit(path, seconds=seconds, array="velocity")
+        errors = (f"{getattr(field.about.fit, kind)['velocity']['relative_rms']:.1%}" for kind in ("final", "withheld"))
         table.row(path.name, *errors, *sizes(field, path))
 
 
@@ -106,12 +107,12 @@ def paper(seconds):
     }
     for name, figures in wanted.items():
         shipped = sv.load(name).about.fit
-        records = shipped, sv.fit(demo_data(name), seconds=shipped["seconds"], recipe="paper").about.fit
+        records = shipped, sv.fit(demo_data(name), seconds=shipped.seconds, recipe="paper").about.fit
         for channel, figure in figures:
             for key, title in (("final", "training data"), ("withheld", "withheld data")):
-                if figure in shipped[key].get(channel, ()):
-                    scores = (f"{record[key][channel][figure]:.2g}" for record in records)
-                    table.row(name, f"{shipped['seconds']:.0f}", f"{channel} {figure}", title, *scores)
+                if figure in getattr(shipped, key).get(channel, ()):
+                    scores = (f"{getattr(record, key)[channel][figure]:.2g}" for record in records)
+                    table.row(name, f"{shipped.seconds:.0f}", f"{channel} {figure}", title, *scores)
 
 
 if __name__ == "__main__":

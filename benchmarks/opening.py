@@ -6,6 +6,8 @@ It reads SINR_DATA, and makes files of about ten times the size from it.
 import os
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -24,8 +26,9 @@ import sinr_viewer as sv
 DATA = Path(os.environ["SINR_DATA"])
 
 
-def write_table(path, side):
+def write_table(path, side, jitter=0.0):
     x, y = np.indices((side, side))[::-1].reshape(2, -1) / side
+    x, y = np.random.default_rng(1).normal([x, y], jitter / side)
     noise = np.random.default_rng(0).normal(0, 0.02, (2, len(x)))
     columns = {"x [mm]": 50 * x, "y [mm]": 50 * y, "u [m/s]": np.sin(9 * y) + noise[0], "v [m/s]": x + noise[1]}
     pd.DataFrame(columns).to_csv(path, index=False, float_format="%.6f")
@@ -97,7 +100,11 @@ def measure(window, path, library):
     """The quickest of three drops, each after the same file has been on screen."""
 
     def drop():
-        seconds = window.frame(lambda: window.dock.session.opener.open([str(path)]))
+        start, window.shown_at = time.perf_counter(), []
+        window.dock.session.opener.open([str(path)])
+        while not window.shown_at:
+            window.idle(1)
+        seconds = window.shown_at[0] - start
         window.dock.session.fitter.cancel()
         window.settle()
         return seconds
@@ -113,8 +120,8 @@ def measure(window, path, library):
 
 
 def drops(folder, names):
-    window = Window()
-    table = Table("file", "MB", "library, ms", "frame, ms", "drop, ms", "of the allowance", "at the first drop")
+    (window := Window()).settle()
+    table = Table("file", "MB", "library, ms", "frame, ms", "drop, ms", "of the allowance", "after another kind")
     for name, (library, enlarge) in CASES.items():
         if not names or any(each in name for each in names):
             enlarge(path := next(DATA.rglob(name)), large := folder / f"large-{path.name}")
@@ -124,11 +131,11 @@ def drops(folder, names):
 
 
 def long_table(folder):
-    write_table(path := folder / "long.csv", 1415)
-    ours, theirs = side_by_side(lambda: sv.read(path), lambda: pd.read_csv(path))
-    Table("rows", "pandas.read_csv, s", "sv.read, s", "ratio").row(
-        "2,002,225", f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.2f}"
-    )
+    table = Table("2 million rows", "pandas.read_csv, s", "sv.read, s", "ratio")
+    for title, jitter in (("on a grid", 0), ("scattered", 3)):
+        write_table(path := folder / "long.csv", 1415, jitter)
+        ours, theirs = side_by_side(partial(sv.read, path), partial(pd.read_csv, path), rounds=7)
+        table.row(title, f"{theirs:.3f}", f"{ours:.3f}", f"{ours / theirs:.2f}")
 
 
 if __name__ == "__main__":

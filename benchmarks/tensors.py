@@ -64,7 +64,7 @@ def tilted(table, seconds):
 
 
 def notch(table, seconds):
-    data = sv.read(DATA / "tensors/notch_stress_fixed.vtk")
+    data = sv.read(DATA / "tensors/notch_stress_fixed.vtk", array="tensor")
     stress = data.values.reshape(-1, 3, 3)
     deviator = stress - np.trace(stress, axis1=1, axis2=2)[:, None, None] * np.eye(3) / 3
     true = np.sqrt(1.5 * (deviator**2).sum(axis=(1, 2)))

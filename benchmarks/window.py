@@ -22,11 +22,12 @@ class Window:
         self.viewer.window.resize(*FULL_HD)
         self.dock = self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
         self.controller = self.dock.controller
-        self.frames = 0
+        self.frames, self.shown_at = 0, []
         self.dock.window().findChild(QOpenGLWidget).frameSwapped.connect(self._count)
 
     def _count(self):
         self.frames += 1
+        self.shown_at = self.shown_at or [time.perf_counter()]
 
     def control(self, name):
         return self.dock.window().findChild(QWidget, name)

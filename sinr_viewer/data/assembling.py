@@ -84,7 +84,7 @@ def _frame(part: Part, plans: list[Plan], dropped: Counter[str], *, fills: bool,
             drop(~finite_rows(arrays[main]), f"fill values ({', '.join(f'{value:g}' for value in found)})")
     if filtered and domain.times is None:
         wild = np.zeros(domain.count, dtype=bool)
-        wild[domain.rows] = wild_vectors(domain.nodes(domain.rows), arrays[main][domain.rows])
+        wild[wild_vectors(domain, arrays[main])] = True
         drop(wild, _WILD)
     frame = Frame(domain, arrays)
     for name in list(arrays)[1:]:

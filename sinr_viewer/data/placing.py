@@ -10,7 +10,7 @@ from sinr_viewer.data.contents import Part, Variable
 from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.data.values import finite_rows
 from sinr_viewer.domains.grid import Grid
-from sinr_viewer.domains.lattices import lattice_of, nearest_nodes
+from sinr_viewer.domains.lattices import lattice_of, lines_in_order, nearest_nodes
 from sinr_viewer.domains.points import Points
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, Transform
@@ -39,6 +39,9 @@ def parts_at(
 ) -> tuple[list[Part], Plane | None, dict[str, int]]:
     """Rows of values at (N, d) points, as a part for each time, with their plane and a count of what had no place."""
     require_at_most(name, len(points), "points")
+    if times is None and (ordered := lines_in_order(points)):
+        grid = Grid(lines=tuple(ordered), placement=Transform.identity(len(ordered)), bridged=1)
+        return [Part(grid, variables)], None, {}
     placed = finite_rows(points) if times is None else finite_rows(points) & np.isfinite(times)
     if not placed.any():
         raise InputError(f"{name}: holds no points.")

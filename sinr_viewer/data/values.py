@@ -195,7 +195,7 @@ class Values(Dataset):
 
 def finite_rows(array: Array) -> Array:
     """Column by column, which is several times quicker than along a short axis."""
-    finite = np.ones(len(array), dtype=bool)
-    for column in array.reshape(len(array), -1).T if array.dtype.kind == "f" else ():
-        finite &= np.isfinite(column)
+    finite, each = np.ones(len(array), dtype=bool), np.isfinite(array)
+    for column in () if each.all() else each.reshape(len(array), -1).T:
+        finite &= column
     return finite

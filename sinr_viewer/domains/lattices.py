@@ -22,6 +22,25 @@ def lattice_of(points: Array, places: float | None = None) -> list[Array] | None
     return lines if nodes <= 8 * places and 1 < min(map(len, lines)) <= max(map(len, lines)) <= places / 1.5 else None
 
 
+def lines_in_order(points: Array) -> list[Array] | None:
+    """The same, and much sooner, if the points are a whole grid's nodes in their order. Most tables are."""
+    lines, stride = [], 1
+    for axis in points.T:
+        steps = axis[::stride]
+        count = int(falls.argmax()) + 1 if (falls := ~(steps[1:100_000] > steps[:-1][:99_999])).any() else len(steps)
+        if count < 2 or len(axis) % (stride * count):
+            return None
+        if not (axis.reshape(-1, count, stride) == steps[:count, None]).all():
+            return None
+        lines.append(steps[:count].astype(np.float64))
+        stride *= count
+    return (
+        lines
+        if stride == len(points) and all((np.diff(line) > 0).all() and np.ptp(line) < np.inf for line in lines)
+        else None
+    )
+
+
 def nearest_nodes(lines: list[Array], points: Array) -> Array:
     """Each point's node, counted with x running fastest."""
     nodes = np.zeros(len(points), dtype=np.intp)

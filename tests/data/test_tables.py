@@ -40,6 +40,7 @@ VARIANTS = {
         POINTS[:, 0],
         separator="\t",
     ),
+    "full-width brackets": CLEAN.replace("[", "（").replace("]", "）"),
     "units below": table("X,Y,U,V\nmm,mm,m/s,m/s"),
     "index": table(",x_mm,y_mm,u m/s,v m/s", np.arange(63), POINTS, VECTORS),
 }

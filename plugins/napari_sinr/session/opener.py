@@ -24,8 +24,7 @@ class Opener(QObject):
 
     def open(self, sources: Sequence[str], **reading: Any) -> None:
         if scene := self.read(sources, **reading):
-            self._controller.show(scene)
-            self._controller.tick()
+            self._controller.show_now(scene)
 
     def read(self, sources: Sequence[str], **reading: Any) -> Scene | None:
         """The first of their scenes, with the others in the chooser. None if the user has been told or asked."""

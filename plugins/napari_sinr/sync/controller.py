@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import QObject, QTimer, Signal
+from qtpy.QtCore import QObject, QSignalBlocker, QTimer, Signal
 from qtpy.QtWidgets import QMainWindow, QOpenGLWidget
 
 from napari_sinr.sync.axes import Axes
@@ -116,6 +116,16 @@ class SceneController(QObject):
         self.replaced.emit()
         self.opened.emit()
         self.update(self.scene)
+
+    def show_now(self, scene: Scene) -> None:
+        """The same, but the canvas is painted before the docks build their controls."""
+        with QSignalBlocker(self):
+            self.show(scene)
+            self.tick()
+        if self.window is not None:
+            self._canvas.repaint()
+        for signal in (self.replaced, self.opened, self.changed):
+            signal.emit()
 
     def update(self, shown: Scene | SceneItem | None) -> None:
         """A changed scene, or a changed selected item. Changes between two frames are coalesced."""

@@ -123,7 +123,7 @@ class LayerSet:
         """A leftover layer is used again if it suits: removing one and making one takes as long as ten frames."""
         layers = self._viewer.layers
         spare = [old for old in self._leftovers if old in layers and old.visible and self._made[old] == content.build]
-        if spare and content.kind == "surface":
+        if spare and (content.kind == "surface" or (content.kind == "image" and content.affine.dim == 2)):
             layer = next((old for old in spare if old.name == name), spare[0])
             self._leftovers.remove(layer)
             fill(layer, content)

@@ -1,37 +1,67 @@
 """A cautious form of the normalised median test (Westerweel and Scarano, 2005). Only isolated vectors are wild."""
 
+from functools import reduce
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from sinr_viewer.domains.base import Domain
+from sinr_viewer.domains.grid import Grid
 from sinr_viewer.geometry import Array
 
 _FEWEST = 25
 _LARGEST_CLUMP = 4  # More like vectors in a row are a jet or a shear layer.
 _PER_BIN = 12
+_CHUNK = 1 << 14  # Rows that fit in the processor's cache.
 
 
-def wild_vectors(points: Array, vectors: Array) -> Array:
-    """(N,) booleans: the vectors that are far from their neighbours' median, and not like any long run of them."""
-    wild = np.zeros(len(points), dtype=bool)
-    if len(points) < _FEWEST:
+def wild_vectors(domain: Domain, vectors: Array) -> Array:
+    """The rows of the vectors that are far from their neighbours' median, and not like any long run of them."""
+    wild = np.empty(0, dtype=np.intp)
+    if (count := domain.valid_count) < _FEWEST:
         return wild
-    some = vectors[np.random.default_rng(0).integers(len(vectors), size=4000)] if len(vectors) > 4000 else vectors
+    some = vectors[domain.rows][np.random.default_rng(0).integers(count, size=4000) if count > 4000 else slice(None)]
     middle = np.median(some, axis=0)
     overall = max(
         np.quantile(np.linalg.norm(some - middle, axis=1), 0.9), 0.2 * np.median(np.linalg.norm(some, axis=1))
     )
-    suspects, around = _suspects(points, vectors, middle, overall)
+    if isinstance(domain, Grid) and (sieved := _beside_jumps(domain, vectors, 0.4 * overall)):
+        suspects, around = sieved
+    else:
+        marks = _suspects(domain.nodes(domain.rows), vectors[domain.rows], middle, overall)
+        suspects, around = (
+            np.flatnonzero(m) if domain.valid is None else np.flatnonzero(domain.valid)[m] for m in marks
+        )
     # A second pass finds those that a wilder neighbour hid.
     for _ in range(2):
-        rows = np.flatnonzero(around & ~wild)
-        if len(rows) < _FEWEST or not suspects[rows].any():
+        rows = around[~np.isin(around, wild)]
+        if len(rows) < _FEWEST or not len(tested := np.flatnonzero(np.isin(rows, suspects))):
             break
-        found = _test(points[rows] - points[rows[0]], vectors[rows], np.flatnonzero(suspects[rows]), overall)
-        wild[rows[found]] = True
-        if not len(found):
+        points = domain.nodes(rows)
+        if not len(found := _test(points - points[0], vectors[rows], tested, overall)):
             break
+        wild = np.r_[wild, rows[found]]
     return wild
+
+
+def _beside_jumps(grid: Grid, vectors: Array, least: float) -> tuple[Array, Array] | None:
+    """The quickest sieve: the rows near a jump along x or a gap, and those around them. None if they are too many."""
+    found = [] if grid.valid is None else [np.flatnonzero(grid.valid[1:] != grid.valid[:-1])]
+    for start in range(0, len(vectors) - 1, _CHUNK):
+        part = vectors[start : start + _CHUNK + 1]
+        found.append(start + np.flatnonzero(np.abs(part[1:] - part[:-1]) > least) // vectors.shape[1])
+    jumps = np.concatenate(found)
+    if len(jumps := jumps[(jumps + 1) % grid.shape[0] > 0]) > grid.count / 100:
+        return None
+
+    def grown(rows: Array, stride: int) -> Array:
+        rows = np.unique(rows[:, None] + stride * np.arange(-_LARGEST_CLUMP, _LARGEST_CLUMP + 1))
+        return rows[(rows >= 0) & (rows < grid.count)]
+
+    suspects = grown(jumps, 1)
+    around = reduce(grown, np.cumprod([1, *grid.shape[:-1]]), suspects)
+    return suspects, around if grid.valid is None else around[grid.valid[around]]
 
 
 def _suspects(points: Array, vectors: Array, middle: Array, overall: float) -> tuple[Array, Array]:

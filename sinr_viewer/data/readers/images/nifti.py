@@ -43,7 +43,6 @@ def read_nifti(path: Path, options: Options) -> Contents | Dataset:
             array = array[0].transpose(3, 0, 1, 2)[..., None]
         else:
             array = array[..., [_volume(path, count, options)]]
-        count = 1
     name, usual, turn, notes = _meaning(path, array, placement, intent, options)
     # Only diffusion tools leave all that is outside the brain at 0.
     known = np.asarray(array.any(axis=(0, 4))) if name in ("tensor", "direction") else None
@@ -57,16 +56,7 @@ def read_nifti(path: Path, options: Options) -> Contents | Dataset:
             known[crop],
             placement @ Transform.translate([axis.start for axis in crop[::-1]]),
         )
-    frames = [
-        {
-            name: Variable(
-                frame.reshape(-1, count) if turn is None else frame.reshape(-1, count) @ turn.T,
-                usual=usual,
-                settled=bool(usual),
-            )
-        }
-        for frame in array
-    ]
+    frames = [{name: Variable(_rows(frame, turn), usual=usual, settled=bool(usual))} for frame in array]
     contents = replace(
         raster_contents(about, frames, array.shape[3:0:-1], placement), notes=notes, selected=("volume",)
     )
@@ -79,6 +69,12 @@ def read_nifti(path: Path, options: Options) -> Contents | Dataset:
         kind="diffusion tensor image" if name == "tensor" else contents.kind,
         dropped={} if known is None else dropped,
     )
+
+
+def _rows(frame: Array, turn: Array | None) -> Array:
+    """In memory each component is one block."""
+    rows = np.moveaxis(frame, -1, 0).reshape(frame.shape[-1], -1).T
+    return np.ascontiguousarray(rows) if turn is None else rows @ turn.T.astype(np.result_type(rows, np.float32))
 
 
 def _open(path: Path) -> tuple[Array, Transform, Any]:
@@ -120,7 +116,8 @@ def _meaning(
     """The channel's name, its type, the matrix from the stored numbers to its values, and what to tell the user."""
     count, (word, _, told) = array.shape[-1], options.declaration.partition(":")
     if count == 6:
-        some = array.reshape(-1, 6)[:: array[..., 0].size // 20_000 + 1]
+        step = round((array[0, ..., 0].size / 20_000) ** (1 / 3)) or 1
+        some = array[0, ::step, ::step, ::step].reshape(-1, 6)
         layout = _layout(path, some[some.any(axis=1) & np.isfinite(some).all(axis=1)], intent, told)
         turn = FieldType.tensor(3).rho(_to_world(placement, {"mrtrix": "ras", "ants": "voxel"}.get(layout, layout)))
         note = f"The tensors were read in the layout '{layout}' ({ORDERS[layout]}), and turned to the world's axes."

@@ -15,6 +15,7 @@ from sinr_viewer.errors import InputError
 _UNIT = r"(?:[cdkmnuµ]?m|px|pix|pixels?|in|ft|[muµ]?s|sec)(?:(?:/|_per_|_|p)(?:[muµ]?s|sec|frame|dt|h))?"
 _BRACKETED = re.compile(r"(.+?)\s*(?:\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))")
 _PLAIN = re.compile(rf"(.+?)(?:\s+in\s+|\s*[/,]\s*|[\s_]+)({_UNIT})", re.IGNORECASE)
+_BRACKETS = str.maketrans("（）［］【】", "()[][]")
 _COMPONENT = re.compile(r"[xyzijkuvw0-3]|[xyz]{2}|[ijk],?[ijk]", re.IGNORECASE)
 
 
@@ -31,7 +32,7 @@ def labels_in(cells: Sequence[str]) -> list[Label]:
     """Brackets hold a unit, or a component if another column has the same name with other brackets."""
     peeled = []
     for cell in cells:
-        name, _, at = " ".join(str(cell).strip().strip("\"'").split()).partition(" @ ")
+        name, _, at = " ".join(str(cell).translate(_BRACKETS).strip().strip("\"'").split()).partition(" @ ")
         brackets: list[str] = []
         while found := _BRACKETED.fullmatch(name):
             name, brackets = found[1], [(found[2] or found[3] or "").strip(), *brackets]
@@ -136,7 +137,7 @@ def _header_cells(line: str, separator: str, width: int) -> list[str]:
 
 
 def _with_units(labels: list[Label], below: list[str], separator: str) -> list[Label]:
-    units = [cell.strip(" #[]()") for cell in cells_of(below[0], separator)] if below else []
+    units = [cell.translate(_BRACKETS).strip(" #[]()-") for cell in cells_of(below[0], separator)] if below else []
     if len(units) != len(labels) or not any(re.fullmatch(_UNIT, unit) or "degree" in unit for unit in units):
         return labels
     return [replace(label, unit=label.unit or unit) for label, unit in zip(labels, units, strict=True)]

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -26,15 +27,17 @@ def cells_of(line: str, separator: str) -> list[str]:
     return line.split(separator)
 
 
+@lru_cache(4096)
 def number_in(cell: str) -> float | None:
     """A cell's value, NaN if it says that there is none, and None if it is text."""
-    cell = unicodedata.normalize("NFKC", cell).strip().strip("'").lower()
+    cell = unicodedata.normalize("NFKC", cell).strip().strip("'\"").lower()
     try:
         return WORDS[cell] if cell in WORDS else float(cell.translate(_SPELLING))
     except ValueError:
         return None
 
 
+@lru_cache(4096)
 def is_number(cell: str) -> bool:
     return number_in(cell) is not None and any(map(str.isdigit, cell))
 

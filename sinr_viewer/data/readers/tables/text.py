@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ _HEAD = 200  # The lines that decide the layout.
 _LONGEST_LINE = 1 << 20
 _EXACT = 4 << 20  # Bytes. In a larger file, the 17th digit is not worth three times the wait.
 _NOTHING = [spelt for word, value in WORDS.items() if word and np.isnan(value) for spelt in (word, word.upper())]
+_ONLY_NUMBERS = re.compile(r"(?:[-+.,;|\deE\s]|nan|NaN)*")
 _OTHER_FORMATS = re.compile(
     r"(?P<PLY>\Aply\s+format)|(?P<OFF>\A[CN]*OFF\s+\d)|(?P<STL>^\s*facet normal)"
     r'|(?P<VTK>\A# vtk Data|<VTKFile)|(?P<OBJ>^v(?:[ \t]+[-+.\de]+){3})|(?P<glTF>"asset"\s*:)',
@@ -57,8 +59,9 @@ def read_table(path: Path) -> Table:
         require_memory(path, 30 * count * width)
         marks: dict[str, tuple[int, str]] = {}
         for number, cells in rows:
-            _note_marks(path, marks, number, [cells[k] for k in numeric if k < len(cells) and is_number(cells[k])])
-        frame = _parsed(path, head[start][0], separator, width, "," if "," in marks else ".")
+            _note_marks(path, marks, number, [cells[k] for k in numeric if k < len(cells)])
+        sample = "".join(line for _, line in head[start:])
+        frame = _parsed(path, head[start][0], separator, width, "," if "," in marks else ".", sample)
         columns, texts, remarks = _numbers(path, frame, numeric, separator, marks)
     require_at_most(path, len(frame), "rows")
     return Table(path, [line.rstrip("\n") for _, line in head[:start]], separator, width, columns, texts, remarks)
@@ -76,20 +79,20 @@ def _head(path: Path) -> list[tuple[int, str]]:
     return head
 
 
-def _parsed(path: Path, first: int, separator: str, width: int, decimal: str) -> Any:
+def _parsed(path: Path, first: int, separator: str, width: int, decimal: str, sample: str) -> Any:
     """From the line `first` on, indexed by the lines' numbers. One more column shows rows that are too long."""
 
-    def parsed(stream: Any) -> Any:
+    def parsed(source: Any, **options: Any) -> Any:
         frame = pd.read_csv(
-            stream,
+            source,
             sep=r"\s+" if separator == " " else separator,
             decimal=decimal,
             header=None,
             names=range(width + 1),
             skip_blank_lines=False,
-            skipinitialspace=separator != "\t",
-            na_values=_NOTHING,
+            skipinitialspace=separator != "\t" and " " in sample,
             float_precision="round_trip" if path.stat().st_size < _EXACT else None,
+            **options,
         )
         return frame.set_axis(frame.index + first) if isinstance(frame.index, pd.RangeIndex) else None
 
@@ -97,15 +100,17 @@ def _parsed(path: Path, first: int, separator: str, width: int, decimal: str) ->
         for _ in range(first - 1):
             stream.readline()
         start = stream.tell()
-        try:
-            if (frame := parsed(stream)) is not None:
+        with suppress(pd.errors.ParserError):
+            if _ONLY_NUMBERS.fullmatch(sample):  # From a path, and with nothing to look out for, it is twice as quick.
+                frame = parsed(path, skiprows=first - 1, quoting=csv.QUOTE_NONE, encoding_errors="replace")
+            else:
+                frame = parsed(stream, na_values=_NOTHING)
+            if frame is not None:
                 return frame
-        except pd.errors.ParserError:
-            pass
         # Some line has more cells than a row: a remark, a comment after a row, or a row that is wrong.
         stream.seek(start)
         lines = [_shortened(path, n, line, separator, width) for n, line in enumerate(stream, first)]
-    return parsed(io.StringIO("".join(lines)))
+    return parsed(io.StringIO("".join(lines)), na_values=_NOTHING)
 
 
 def _shortened(path: Path, number: int, line: str, separator: str, width: int) -> str:
@@ -192,8 +197,8 @@ def _required(path: Path, number: int, cell: str, marks: dict[str, tuple[int, st
 def _note_marks(path: Path, marks: dict[str, tuple[int, str]], number: int, cells: list[str]) -> None:
     """Where a decimal point and a decimal comma were first seen. A file must keep to one."""
     for cell, mark in itertools.product(cells, ".,"):
-        if mark in cell:
-            marks.setdefault(mark, (number, cell.strip()))
+        if mark not in marks and mark in cell and is_number(cell):
+            marks[mark] = number, cell.strip()
     if len(marks) == 2:
         raise InputError(
             "{}: mixes '{}' (line {}) with '{}' (line {}), so a comma may mark decimals or thousands. "
