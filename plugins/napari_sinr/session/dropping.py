@@ -1,8 +1,10 @@
 """Which of the files that are dropped on the window, or chosen under File > Open, are ours and which stay napari's."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakMethod
 
 from qtpy.QtWidgets import QMainWindow, QSplitter
 
@@ -22,14 +24,16 @@ def take_drops(window: QMainWindow, open_ours: Callable[[Sequence[str]], None]) 
 
     It has no public hook for that. Should this one go, the manifest's reader still opens the suffixes that it claims.
     """
+
+    def either(theirs: WeakMethod[Any], paths: list[str], *given: Any, **options: Any) -> None:
+        if not any(map(options.get, ("choose_plugin", "plugin", "layer_type"))) and are_ours(paths):
+            open_ours(paths)
+        elif open_theirs := theirs():
+            open_theirs(paths, *given, **options)
+
     for part in window.findChildren(QSplitter):
-        if theirs := getattr(part, "_qt_open", None):
-
-            def either(paths: list[str], *given: Any, theirs: Any = theirs, **options: Any) -> None:
-                is_left_to_us = not (options.get("choose_plugin") or options.get("plugin") or options.get("layer_type"))
-                open_ours(paths) if is_left_to_us and are_ours(paths) else theirs(paths, *given, **options)
-
-            part._qt_open = either
+        if hasattr(part, "_qt_open"):
+            part._qt_open = partial(either, WeakMethod(part._qt_open))  # Weakly, so that a closed viewer is freed.
 
 
 def are_ours(paths: Sequence[str | Path]) -> bool:
