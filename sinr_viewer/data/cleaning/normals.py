@@ -39,7 +39,8 @@ def oriented(points: Array, near: Array, normals: Array, flatness: Array) -> Arr
     count, agreement = len(points), _agreement(points, near, normals)
     doubt = 2 - np.abs(agreement) * flatness[:, None] * flatness[near]
     starts = np.arange(0, near.size + 1, near.shape[1])
-    tree = minimum_spanning_tree(sparse.csr_array((doubt.ravel(), near.ravel().copy(), starts), (count, count)))
+    links = doubt.ravel(), near.ravel().astype(np.int32), starts.astype(np.int32)  # As SciPy before 1.17.1 needs.
+    tree = minimum_spanning_tree(sparse.csr_array(links, (count, count)))
     one, other = tree.nonzero()
     differ = _link_agreement(points[other] - points[one], normals[one], normals[other]) < 0
     # Point p is node p as it is, and node p + count when flipped. Linked nodes agree.
