@@ -13,6 +13,7 @@ from sinr_viewer.demos.table import FOLDER, TABLE
 from sinr_viewer.demos.toys import toy_shapes
 from sinr_viewer.fitting.cloud_encoder import with_encoder
 from sinr_viewer.fitting.picture_encoder import with_picture_encoder
+from sinr_viewer.fitting.training import Run
 
 
 def main() -> None:
@@ -23,8 +24,8 @@ def main() -> None:
     for name in arguments.names:
         data = toy_shapes() if name == "family" else demo_data(name, download=arguments.download)
         field = sv.fit(data, steps=TABLE[name].steps, device="cpu", family=name == "family")
-        field = with_encoder(field) if name in ("bunny", "family") else field
-        field = with_picture_encoder(field, steps=5000) if field.pictures else field
+        field = with_encoder(field, Run()) if name in ("bunny", "family") else field
+        field = with_picture_encoder(field, Run(steps=5000)) if field.pictures else field
         # The photographs are their makers', so a demo ships without them.
         about = dataclasses.replace(
             field.about,

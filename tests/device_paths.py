@@ -19,6 +19,7 @@ from sinr_viewer.extract.grids import Grid
 from sinr_viewer.fields import devices
 from sinr_viewer.fitting.cloud_encoder import with_encoder
 from sinr_viewer.fitting.picture_encoder import with_picture_encoder
+from sinr_viewer.fitting.training import Run
 from tests import strict_device
 from tests.fields import Swirl, flow_with_frames, helix_mesh, points_in_support
 
@@ -117,12 +118,12 @@ def test_a_wrapped_module_takes_points_on_the_device():
 
 def test_encoders_are_trained_and_used(in_turn):
     bunny = sv.load("bunny")
-    assert with_encoder(bunny, steps=2).encoder is not bunny.encoder
+    assert with_encoder(bunny, Run(steps=2)).encoder is not bunny.encoder
     found = bunny.encode(sv.surface(bunny, 32).vertices + 1)
     np.testing.assert_allclose(found.latent.origin, bunny.latent.origin + 1, atol=0.01)
     frame = np.random.default_rng(0).integers(255, size=(48, 48, 3), dtype=np.uint8)
     flow = sv.fit(flow_with_frames(SWIRL.reshape(48, 48, 2), [frame], "flow"), steps=2)
-    assert with_picture_encoder(flow, steps=2).encoder is not None
+    assert with_picture_encoder(flow, Run(steps=2)).encoder is not None
 
 
 def test_a_shape_is_aligned(in_turn):

@@ -13,6 +13,7 @@ import sinr_viewer as sv
 from sinr_viewer.data import read_points
 from sinr_viewer.domains.surface import points_on
 from sinr_viewer.fitting.cloud_encoder import with_encoder
+from sinr_viewer.fitting.training import Run
 from tests.fields import demo, helix
 from tests.strategies import similarities
 
@@ -137,7 +138,7 @@ def test_the_encoder_finds_the_bunnys_frame(data):
 
 
 def test_an_encoder_is_trained_and_stored_and_a_symmetric_shape_is_reported(tmp_path):
-    trained = with_encoder(demo("family"), steps=250)
+    trained = with_encoder(demo("family"), Run(steps=250))
     trained.save(tmp_path / "a.sinr")
     points = cloud(demo("family"), 1024)[0]
     np.testing.assert_allclose(
@@ -145,7 +146,7 @@ def test_an_encoder_is_trained_and_stored_and_a_symmetric_shape_is_reported(tmp_
     )
     assert trained.about.fit.encoder.symmetric == ["die", "pawn"]
     with pytest.raises(sv.InputError, match="symmetric"):
-        with_encoder(helix(), steps=50).encode(cloud(helix(), 1024)[0])
+        with_encoder(helix(), Run(steps=50)).encode(cloud(helix(), 1024)[0])
 
 
 @pytest.mark.parametrize("name", ["jack", "die", "pawn"])

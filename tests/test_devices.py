@@ -67,7 +67,7 @@ def test_a_users_precision_settings_change_no_value_and_are_left_as_they_were():
 
 def test_a_weight_with_no_gradient_is_left_alone_and_the_others_learn():
     body = torch.nn.ParameterDict({"idle": torch.zeros(2), "used": torch.zeros(3)})
-    optimiser = Adam(body, grids=0, layers=0.1)
+    optimiser = Adam(body, rate=0.1)
     for _ in range(200):
         optimiser.step((body["used"] - 1).square().sum(), 1.0)
     np.testing.assert_allclose([*body["idle"].tolist(), *body["used"].tolist()], [0, 0, 1, 1, 1], atol=0.01)

@@ -12,7 +12,7 @@ from PIL import Image
 import sinr_viewer as sv
 from sinr_viewer.analysis.chamfer import distances_to
 from sinr_viewer.fields import Field, Mask, Network, Support
-from sinr_viewer.fields.networks.bodies import BODIES
+from sinr_viewer.fields.networks.bodies import PaperBody
 from tests.fields import demo
 
 
@@ -67,7 +67,7 @@ def test_a_flat_slab_is_resolved_in_depth(tmp_path):
 @pytest.fixture(scope="module")
 def thin_box():
     """A network of ReLUs that is exactly one wall at x = 0, a 400th of the box thick."""
-    body = BODIES["paper"](inputs=3, dim=3, hidden=[2], outputs=5).requires_grad_(False)
+    body = PaperBody(inputs=3, dim=3, hidden=[2], outputs=5).requires_grad_(False)
     body.mlp[0].weight[:], body.mlp[0].bias[:] = torch.tensor([[1, 0, 0, 0], [-1, 0, 0, 0]]), 0
     body.head.weight[:] = torch.tensor([[0, 0], [1, 1], [1, -1], [0, 0], [0, 0]])
     body.head.bias[:] = torch.tensor([9, -0.0025, 0, 0, 0])

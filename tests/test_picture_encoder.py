@@ -15,6 +15,7 @@ from sinr_viewer.analysis import describe_fit
 from sinr_viewer.data.readers.images.photographs import read_frame
 from sinr_viewer.fitting import schedule
 from sinr_viewer.fitting.picture_encoder import with_picture_encoder
+from sinr_viewer.fitting.training import Run
 from tests.fields import demo, flow_with_frames, patch, points_in_support
 from tests.pictures import degrees_between, spoilt, turned
 
@@ -131,7 +132,7 @@ def test_the_commands_train_store_and_use_an_encoder(command, tmp_path, monkeypa
 def test_a_symmetric_frame_is_reported_and_never_guessed():
     first = np.hstack([frame()[:128:2, 300:364:2], frame()[:128:2, 300:364:2][:, ::-1]])
     field = sv.fit(flow_with_frames(np.ones((64, 64, 2)), [first], "twins"), steps=2)
-    field = with_picture_encoder(field, steps=100)
+    field = with_picture_encoder(field, Run(steps=100))
     assert "too symmetric" in describe_fit(field.about.fit)
     with pytest.raises(sv.NoMatch):
         sv.align(field, first)

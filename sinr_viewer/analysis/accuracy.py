@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from sinr_viewer.analysis.chamfer import distances_to
 from sinr_viewer.data import Dataset, Shape, Values, read
-from sinr_viewer.data.values import Frame, finite_rows
+from sinr_viewer.data.values import Frame, Rows, finite_rows
 from sinr_viewer.domains.surface import points_on
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface, surface
@@ -18,24 +18,8 @@ from sinr_viewer.fields.channels import channel_columns
 from sinr_viewer.fields.sampled import DataField
 from sinr_viewer.geometry import Array, TriangleMesh
 
-_MOST_VALUES = 2_000_000
+_MOST_VALUES = 500_000
 _SURFACE_POINTS = 10_000
-
-
-class Table(Protocol):
-    """(N, C) values of the channels, side by side."""
-
-    @property
-    def channels(self) -> Mapping[str, Channel]: ...
-
-    @property
-    def points(self) -> Array: ...
-
-    @property
-    def values(self) -> Array: ...
-
-    @property
-    def times(self) -> Array | None: ...
 
 
 def errors_against(field: FieldLike, source: Any, **reading: Any) -> Errors:
@@ -43,32 +27,33 @@ def errors_against(field: FieldLike, source: Any, **reading: Any) -> Errors:
     data = read(source, **reading)
     require_comparable(field, data)
     if isinstance(data, Values):
-        return value_errors(field, data, _some(len(data.points), _MOST_VALUES))
+        return value_errors(field, data.some(_MOST_VALUES))
     if isinstance(data, Shape) and isinstance(data.surface, TriangleMesh):
         return _mesh_errors(field, data.surface)
-    return shape_errors(field, data.points[_some(len(data.points), _SURFACE_POINTS)])
+    return shape_errors(field, data.points[:: len(data.points) // _SURFACE_POINTS + 1])
 
 
-def _some(count: int, most: int) -> Array:
-    return np.arange(count) if count <= most else np.random.default_rng(0).integers(count, size=most)
-
-
-def value_errors(field: FieldLike, data: Table, which: Array) -> Errors:
-    """Of the channels that both have. An error is the length of the difference. `mse` averages over components too."""
+def value_errors(field: FieldLike, data: Rows) -> Errors:
+    """Of the channels that both have."""
     shared = _shared(field, data.channels)
-    values = field(data.points[which], None if data.times is None else data.times[which], channels=shared)
-    errors = {}
+    values, errors = field(data.points, data.times, channels=shared), {}
     for name in shared:
-        truth = data.values[which, channel_columns(data.channels)[name]].astype(np.float64)
+        truth = data.values[:, channel_columns(data.channels)[name]].astype(np.float64)
         found, truth = values[name].reshape(truth.shape)[known := finite_rows(truth)], truth[known]
         if len(truth):
-            errors[name] = figures = _figures(np.linalg.norm(found - truth, axis=1), data.channels[name].unit)
-            size = float(np.sqrt((truth**2).sum(axis=1).mean()))
-            figures["mse"], figures["relative_rms"] = (
-                figures["rms"] ** 2 / truth.shape[1],
-                figures["rms"] / size if size else 0.0,
-            )
+            errors[name] = figures_between(found, truth, data.channels[name].unit, np.sqrt(truth.var(axis=0).sum()))
     return errors
+
+
+def figures_between(found: Array, truth: Array, unit: str, variation: float) -> Figures:
+    """An error is the length of the difference. `mse` averages over components too.
+
+    The `variation` is the RMS error of the best constant. Data that has none is judged by its size.
+    """
+    figures, size = figures_of(np.linalg.norm(found - truth, axis=1), unit), np.abs(truth).max()
+    figures["mse"] = figures["rms"] ** 2 / truth.shape[1]
+    figures["relative_rms"] = float(figures["rms"] / (variation if variation > 1e-12 * size else size or 1))
+    return figures
 
 
 def error_field(field: FieldLike, data: Dataset) -> DataField:
@@ -116,7 +101,7 @@ def _mesh_of(field: FieldLike) -> TriangleMesh:
 def _surface_figures(field: FieldLike, mesh: TriangleMesh, points: Array) -> Figures:
     if not len(mesh.faces):
         return {"count": 0, "unit": field.about.position_unit}
-    return _figures(distances_to(mesh.vertices, mesh.faces, points), field.about.position_unit)
+    return figures_of(distances_to(mesh.vertices, mesh.faces, points), field.about.position_unit)
 
 
 def _mesh_errors(field: FieldLike, truth: TriangleMesh) -> Errors:
@@ -127,12 +112,12 @@ def _mesh_errors(field: FieldLike, truth: TriangleMesh) -> Errors:
         back = distances_to(truth.vertices, truth.faces, points_on(mesh, _SURFACE_POINTS)[0])
         figures["chamfer"] = float((figures["mean"] + back.mean()) / 2 / np.linalg.norm(np.ptp(truth.vertices, axis=0)))
         figures["area_ratio"] = mesh.area / truth.area
-    true, found = truth.crosses()[faces], field(points, channels=["normal"])["normal"]
+    true, found = truth.crosses(faces), field(points, channels=["normal"])["normal"]
     angles = np.arctan2(np.linalg.norm(np.cross(true, found), axis=1), (true * found).sum(axis=1))
-    return {"surface": figures, "normal": _figures(np.degrees(angles), "°")}
+    return {"surface": figures, "normal": figures_of(np.degrees(angles), "°")}
 
 
-def _figures(lengths: Array, unit: str) -> Figures:
+def figures_of(lengths: Array, unit: str) -> Figures:
     return {
         "count": len(lengths),
         "unit": unit,
@@ -147,7 +132,8 @@ def describe_errors(errors: Errors, title: str) -> str:
     """One line for each channel."""
     extras = {
         "mse": "MSE {:.2g}",
-        "relative_rms": "RMS over the data's RMS {:.2g}",
+        "relative_rms": "RMS over the data's variation {:.2g}",
+        "rms_over_size": "RMS over the data's RMS {:.2g}",
         "chamfer": "Chamfer {:.2g} of the diagonal",
         "area_ratio": "area {:.3f} × the true one",
     }
@@ -170,6 +156,7 @@ def describe_fit(report: FitReport) -> str:
     }
     lines = ["The fit was stopped early."] * report.stopped
     lines += [f"It repeats along {axis} with a period of {side:.8g}." for axis, side in report.periods.items()]
+    lines += [f"It is smoothed over {report.smoothing:.2g} spacings of the data."] * bool(report.smoothing)
     lines += [describe_errors(errors, title) for title, errors in titled.items() if errors]
     lines += [
         f"The encoder finds the frame of {name} to {angle:.2g}°." for name, angle in report.encoder.degrees.items()
@@ -182,4 +169,5 @@ def describe_fit(report: FitReport) -> str:
         f"The frame of {name} is too plain or too symmetric for the encoder to tell its pose."
         for name in report.encoder.featureless
     ]
+    lines += report.warnings
     return "\n".join(lines)

@@ -37,6 +37,7 @@ def export(
         Option(help="Cubic cells along the longest side. By default, enough to resolve the field."),
     ] = None,
     solid: Annotated[bool, Option("--solid", help="Close a mesh's holes, and make it watertight.")] = False,
+    triangles: Annotated[int | None, Option(metavar="N", help="The most triangles that a mesh may have.")] = None,
     points: Annotated[
         Path | None, Option(help="A file of points to evaluate at, instead of a grid.", readable=False)
     ] = None,
@@ -72,6 +73,7 @@ def export(
             output,
             resolution=resolution,
             solid=solid,
+            triangles=triangles,
             points=points,
             channels=channel,
             scheduler=scheduler,

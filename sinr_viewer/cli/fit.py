@@ -1,6 +1,7 @@
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,12 +23,21 @@ from sinr_viewer.cli.options import (
 )
 from sinr_viewer.files import free_name, writable
 
+_STAGES = {"fitting": "Fitting", "scoring": "Fitted", "encoder": "Training the encoder"}
+
 
 def fit(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="The data.", readable=False)],
     output: Output,
-    seconds: Annotated[float | None, Option(help="The time budget. 30 unless --steps is given.")] = None,
-    steps: Annotated[int | None, Option(help="A number of steps. With a seed, the result is reproducible.")] = None,
+    seconds: Annotated[
+        float | None, Option(help="A time budget, in which a decoder or the encoder is trained.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="A budget of training steps, which is reproducible.")] = None,
+    tolerance: Annotated[float | None, Option(help="The RMS error to allow, in the data's units.")] = None,
+    size: Annotated[str | None, Option(metavar="BYTES", help="The most that the file may take, such as 100kB.")] = None,
+    smoothing: Annotated[
+        float | None, Option(help="In the data's spacings. By default, what cross-validation supports.")
+    ] = None,
     seed: Annotated[int, Option(help="The seed of all randomness.")] = 0,
     recipe: Annotated[str, Option(help="default, grids, sines, or paper: the paper's plain MLP.")] = "default",
     periodic: Annotated[bool, Option("--periodic", help="The field repeats along every axis.")] = False,
@@ -48,23 +58,25 @@ def fit(
     device: Device = None,
 ) -> None:
     """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far under a free name."""
-    output = writable(output, [".sinr"], files)
+    output, began = writable(output, [".sinr"], files), time.perf_counter()
 
     from tqdm import tqdm
 
     from sinr_viewer import analysis, data, fitting
+    from sinr_viewer.fitting.trading import described
 
     sources = [[file] for file in files] if family else [files]
     reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
     parts = [data.read(each, **reading) for each in sources]
     print(*(part.summary() for part in parts), sep="\n", flush=True)
-    if encoder:
-        print("The encoder is trained after the fit, and takes up to a minute more.", flush=True)
+    if seconds is not None and seconds > 0:  # Starting and reading count too.
+        seconds = max(seconds - (time.perf_counter() - began), 1e-3)
     bars: list[tqdm] = []
 
     def show(progress: fitting.Progress) -> None:
         if not bars:  # Only now, so that a bad option ends with its message alone.
-            bars.append(tqdm(total=100, bar_format="Fitting {percentage:3.0f}%|{bar}| {elapsed}{postfix}"))
+            bars.append(tqdm(total=100, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"))
+        bars[0].desc = _STAGES[progress.stage]
         bars[0].n = 100 * progress.fraction
         bars[0].set_postfix_str(f"error {progress.error:.3g} {progress.unit}".strip())
 
@@ -75,6 +87,9 @@ def fit(
             encoder=encoder,
             seconds=seconds,
             steps=steps,
+            tolerance=tolerance,
+            size=size,
+            smoothing=smoothing,
             seed=seed,
             recipe=recipe,
             periodic=periodic_along or periodic,
@@ -89,7 +104,10 @@ def fit(
         kept = free_name(output.with_suffix(".stopped.sinr")) if stopped and output.exists() else output
         field.save(kept, embed_frames=embed_frames)
     left = f"{output} is left as it was. " * (kept != output)
-    print(analysis.describe_fit(field.about.fit), f"{left}Saved {'the stopped fit as ' * stopped}{kept}", sep="\n")
+    print(analysis.describe_fit(field.about.fit))
+    ours, theirs = kept.stat().st_size, sum(file.stat().st_size for part in parts for file in part.files)
+    print(f"It takes {described(ours)}, and its data {described(theirs)}.")
+    print(f"{left}Saved {'the stopped fit as ' * stopped}{kept}")
     if stopped:
         raise Exit(128 + heard[0])
 

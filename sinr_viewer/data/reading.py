@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from sinr_viewer.data.contents import Contents, Options, Types
 from sinr_viewer.data.dataset import Dataset
+from sinr_viewer.data.shapes import Shape
 from sinr_viewer.data.values import Nature, Values
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import is_path
@@ -69,6 +70,8 @@ def read(
         from sinr_viewer.data.readers.python import read_object
 
         data = read_object(source, given, name, options)
+    if isinstance(data, Shape) and not (keep_outliers or isinstance(source, Dataset)):
+        data = data.without_strays()
     return data if name is None else replace(data, about=replace(data.about, name=name))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from sinr_viewer.data.dataset import Dataset
 from sinr_viewer.data.guards import require_at_most
+from sinr_viewer.data.paint import Paint
 from sinr_viewer.data.values import finite_rows
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About, Channel
@@ -32,12 +33,16 @@ _TETRAHEDRON = TriangleMesh(
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Shape(Dataset):
-    """`raw` is as the file has it. With no faces it is a cloud, whose normals may be among its (N, k) `extras`."""
+    """`raw` is as the file has it. With no faces it is a cloud, whose normals may be among its (N, k) `extras`.
+
+    If it has `paint`, its vertices' colours are only a rough copy of that.
+    """
 
     is_shape = True
 
     raw: TriangleMesh
     extras: Array | None = None
+    paint: Paint | None = None
     _cleaning: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @classmethod
@@ -45,6 +50,7 @@ class Shape(Dataset):
         """Checked as far as that is quick."""
         raw = replace(raw, vertices=np.asarray(raw.vertices, dtype=np.float64))
         (_require_triangles if len(raw.faces) else _require_points)(raw, about.name)
+        raw = replace(raw, colours=paint.on_vertices()) if (paint := more.get("paint")) else raw
         return cls(kind=kind or ("mesh" if len(raw.faces) else "point cloud"), about=about, raw=raw, **more)
 
     @property
@@ -76,6 +82,10 @@ class Shape(Dataset):
     def has_colours(self) -> bool:
         return self.raw.colours is not None
 
+    @property
+    def is_closed(self) -> bool:
+        return isinstance(self.surface, TriangleMesh) and self.surface.is_closed
+
     @cached_property
     def box(self) -> Transform:
         used = finite_rows(self.raw.vertices)
@@ -83,6 +93,18 @@ class Shape(Dataset):
             used &= np.bincount(self.raw.faces.ravel(), minlength=len(used)) > 0
         low, high = np.array([(axis.min(), axis.max()) for axis in self.raw.vertices[used].T]).T
         return Transform.box(low - _PADDING * (high - low).max(), high + _PADDING * (high - low).max())
+
+    def without_strays(self) -> Shape:
+        from sinr_viewer.data.cleaning.strays import strays_in
+
+        if not self.is_cloud or not len(strays := strays_in(self.raw.vertices)):
+            return self
+        vertices, normals, colours, extras = (
+            None if rows is None else np.delete(rows, strays, axis=0)
+            for rows in (self.raw.vertices, self.raw.normals, self.raw.colours, self.extras)
+        )
+        raw, dropped = TriangleMesh(np.asarray(vertices), NO_FACES, normals, colours), {"stray points": len(strays)}
+        return replace(self, raw=raw, extras=extras, dropped={**self.dropped, **dropped})
 
     def contents(self) -> str:
         """Until it has been cleaned, it counts what the file has."""
@@ -111,6 +133,9 @@ class Shape(Dataset):
                 mesh = whole.triangles(most_faces)
             elif len(whole.faces) > most_faces:
                 mesh = _lighter(whole, most_faces, draft=draft)
+            elif self.paint and not draft and len(self.raw.faces) <= most_faces:
+                creased = _creased(replace(self.raw, vertices=np.nan_to_num(self.raw.vertices, posinf=0, neginf=0)))
+                mesh = self.paint.drawn(creased.vertex_normals()[creased.faces], most_faces)
             elif not draft:
                 mesh = _creased(whole)
             else:
@@ -135,6 +160,15 @@ class Shape(Dataset):
         if isinstance(self.surface, TriangleMesh):
             return points_on(self.surface, count, seed)[0]
         return self.points[np.random.default_rng(seed).integers(len(self.points), size=count)]
+
+    def coloured_points(self, count: int) -> tuple[Array, Array]:
+        """So many points all over the surface, in no order, and their red, green and blue."""
+        from sinr_viewer.domains.surface import coloured_points_on, mixed, places_on
+
+        if self.paint:
+            faces, shares = places_on(self.raw, count)
+            return mixed(self.raw.vertices[self.raw.faces[faces]], shares), self.paint(faces, shares)
+        return coloured_points_on(self.surface, count)
 
     @property
     def _cleaned(self) -> tuple[TriangleMesh | Discs, dict[str, int], tuple[str, ...]]:

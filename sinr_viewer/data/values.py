@@ -42,6 +42,21 @@ class Frame:
         return domain.interpolator(self.arrays[name])
 
 
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """(N, C) `values` of the `channels`, side by side, at the `points` and perhaps at (N,) `times`."""
+
+    channels: Mapping[str, Channel]
+    points: Array
+    values: Array
+    times: Array | None
+
+    def __getitem__(self, rows: Array | slice) -> Rows:
+        return Rows(
+            self.channels, self.points[rows], self.values[rows], None if self.times is None else self.times[rows]
+        )
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Values(Dataset):
     """The `frames` are at the rising `moments`, unless there is only one. The first channel is the main one.
@@ -95,6 +110,22 @@ class Values(Dataset):
         if (own := self.frames[0].domain.times) is not None:
             return own[self.frames[0].domain.rows]
         return np.repeat(self.moments, [domain.valid_count for domain in self._domains]) if self.moments else None
+
+    def some(self, most: int, names: list[str] | None = None) -> Rows:
+        """Of these channels, where the first of them is known: all rows, or a fair sample of about so many."""
+        names, rng, parts = names or list(self.channels), np.random.default_rng(0), []
+        domains = [frame.domain_of(names[0]) for frame in self.frames]
+        share = most / sum(domain.valid_count for domain in domains)
+        for frame, domain, moment in zip(self.frames, domains, self.moments or [0], strict=True):
+            count = domain.valid_count
+            rows = np.arange(count) if share >= 1 else np.sort(rng.integers(max(count, 1), size=round(share * count)))
+            rows = rows if domain.valid is None else np.flatnonzero(domain.valid)[rows]
+            times = np.full(len(rows), moment) if domain.times is None else domain.times[rows]
+            parts.append((domain.nodes(rows), np.column_stack([frame.arrays[name][rows] for name in names]), times))
+        points, values, times = map(np.concatenate, zip(*parts, strict=True))
+        return Rows(
+            {name: self.channels[name] for name in names}, points, values, times if self.about.time_range else None
+        )
 
     def contents(self) -> str:
         count = sum(domain.valid_count for domain in self._domains)

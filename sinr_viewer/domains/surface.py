@@ -20,6 +20,9 @@ class Discs:
     radii: Array
     colours: Array | None = None
 
+    def __getitem__(self, rows: Array) -> "Discs":
+        return Discs(self.vertices[rows], self.normals[rows], self.radii[rows])
+
     def triangles(self, most: int) -> TriangleMesh:
         """A small triangle for each, or for so many of them."""
         step = -(-len(self.vertices) // most)
@@ -31,11 +34,33 @@ class Discs:
         return TriangleMesh(corners, np.arange(len(corners)).reshape(-1, 3), normals.repeat(3, axis=0), colours)
 
 
+def places_on(mesh: TriangleMesh, count: int, seed: int = 0) -> tuple[Array, Array]:
+    """`count` random places of a mesh, even by area: the face of each, and the shares of its corners."""
+    rng, running = np.random.default_rng(seed), np.nan_to_num(mesh.areas, posinf=0).cumsum()
+    return np.searchsorted(running, rng.random(count) * running[-1]), rng.dirichlet(np.ones(3), count)
+
+
+def mixed(corners: Array, shares: Array) -> Array:
+    """(N, k), from (N, 3, k) values at the corners."""
+    return np.einsum("nk,nkd->nd", shares, corners)
+
+
 def points_on(mesh: TriangleMesh, count: int, seed: int = 0) -> tuple[Array, Array]:
     """`count` random points of a mesh, even by area, and the face that each lies on."""
-    rng, running = np.random.default_rng(seed), np.linalg.norm(mesh.crosses(), axis=1).cumsum()
-    faces = np.searchsorted(running, rng.random(count) * running[-1])
-    return np.einsum("nk,nkd->nd", rng.dirichlet(np.ones(3), count), mesh.vertices[mesh.faces[faces]]), faces
+    faces, shares = places_on(mesh, count, seed)
+    return mixed(mesh.vertices[mesh.faces[faces]], shares), faces
+
+
+def coloured_points_on(surface: TriangleMesh | Discs, count: int) -> tuple[Array, Array]:
+    assert surface.colours is not None
+    if isinstance(surface, Discs):
+        rows = (rng := np.random.default_rng(0)).integers(len(surface.vertices), size=count)
+        spokes = np.cross(surface.normals[rows], rng.normal(size=(count, 3))) * (0.4 * surface.radii[rows, None])
+        return surface.vertices[rows] + spokes, surface.colours[rows, :3]
+    faces, shares = places_on(surface, count)
+    return mixed(surface.vertices[surface.faces[faces]], shares), mixed(
+        surface.colours[:, :3][surface.faces[faces]], shares
+    )
 
 
 class NearestSurface:

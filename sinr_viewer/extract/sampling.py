@@ -46,7 +46,7 @@ def values_at(
         values[covered, columns["occupancy"]] = field(points[covered], channels=["occupancy"])["occupancy"][:, None]
     if set(names) != {"occupancy"}:
         covered, near = _band(field).values(points, max(_BAND * field.box.sides.max(), 2 * cell))
-        for name in set(names) & near.keys():
+        for name in set(names) & near.keys() - {"occupancy"}:
             values[covered, columns[name]] = near[name].reshape(-1, field.channels[name].type.size)
     return values, covered
 
@@ -88,7 +88,7 @@ class _Band:
         own = learnt.get("distance", distances)
         agrees = np.abs(own - distances) < 0.25 * self._spacing
         upright = agrees & (np.vecdot(learnt["normal"], normals) > 0.9)
-        return covered, {
+        return covered, learnt | {
             "distance": np.where(agrees, own, distances),
             "normal": np.where(upright[:, None], learnt["normal"], normals),
         }

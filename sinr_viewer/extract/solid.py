@@ -1,5 +1,7 @@
 """A watertight mesh of any shape, by the paper's closing and dilation."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy import ndimage
@@ -41,7 +43,12 @@ def solid(field: FieldLike, resolution: int) -> TriangleMesh:
     inside = ndimage.binary_fill_holes(filled & ~(rim & skin & (level >= 0)))
     inside &= np.pad(np.ones(np.subtract(shape, 2), dtype=bool), 1)
     depth = np.where(skin, np.abs(level), np.abs(ndimage.uniform_filter(inside.astype(np.float32)) - 0.5) * 3)
-    return placement @ _contoured(np.where(inside, -1, 1) * depth.clip(0.02, 1))
+    mesh = placement @ _contoured(np.where(inside, -1, 1) * depth.clip(0.02, 1))
+    if "colour" not in field.channels:
+        return mesh
+    return replace(
+        mesh, colours=np.pad(field(mesh.vertices, channels=["colour"])["colour"], [(0, 0), (0, 1)], constant_values=1)
+    )
 
 
 def _level(field: FieldLike, points: Array, cell: float) -> Array:

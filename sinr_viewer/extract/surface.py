@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_room
+from sinr_viewer.extract.repair import capped
 from sinr_viewer.extract.sparse import Contour, Level, along, at, contour, zero_between
 from sinr_viewer.extract.thin import needed_resolution
-from sinr_viewer.fields import FieldLike, Support
+from sinr_viewer.fields import Field, FieldLike, Support
 from sinr_viewer.fields.devices import using
 from sinr_viewer.fields.sampled import SampledShape
 from sinr_viewer.geometry import Array, Transform, TriangleMesh
@@ -24,6 +26,10 @@ _CLOSE_ENOUGH = 3e-4  # Of the longest side. A vertex that is further from the z
 
 def has_surface(field: FieldLike) -> bool:
     return field.latent.dim == 3 and {"occupancy", "normal"} <= field.channels.keys()
+
+
+def has_colours(field: FieldLike) -> bool:
+    return field.source.has_colours if isinstance(field, SampledShape) else "colour" in field.channels
 
 
 def usual_resolution(field: FieldLike) -> int:
@@ -70,6 +76,7 @@ def surface(
         return values_at(index, "distance")["distance"] if signed else 0.5 - values_at(index, "occupancy")["occupancy"]
 
     signed, in_cells = "distance" in field.channels, _in_cells(field, lattice.placement)
+    is_closed = isinstance(field, Field) and not (field.network.body.settings.get("trimmed", True) or field.members)
     size = min(2 ** max(round(math.log2(resolution / max(mask.shape))), 0), 128)
     cubes = _cubes_near_support(field, lattice, size)
     if within is not None:
@@ -78,23 +85,26 @@ def surface(
     with torch.no_grad(), using(field.device):
         found = contour(level, cubes, size, lattice.shape, field.device, is_distance=signed)
         index, faces = found.positions(), found.faces
-        values = values_at(index, "normal", *["occupancy", "distance"] * signed)
+        values = values_at(index, "normal", *["occupancy", "distance"] * signed, *["colour"] * has_colours(field))
         if signed:
             off = (values["distance"].abs() > resolution * _CLOSE_ENOUGH).nonzero()[:, 0]
             index[off] = _refined(found, off, values["distance"][off], level)
             for name, value in values_at(index[off], "occupancy", "normal").items():
                 values[name][off] = value
+        if signed and not is_closed:
             faces = at(faces, (at(values["occupancy"], faces) @ index.new_ones(3) > 1.5).nonzero()[:, 0])
         used = faces.flatten().bincount(minlength=len(index)) > 0
         kept, faces = used.nonzero()[:, 0], at(used.cumsum(0, dtype=torch.int32) - 1, faces)
         vertices, normals = (at(part, kept).cpu().double() for part in (index.contiguous(), values["normal"]))
-        faces = faces.cpu()
+        faces, colours = faces.cpu(), values.get("colour")
+        rgba = None if colours is None else functional.pad(at(colours, kept), [0, 1], value=1).cpu().numpy()
     # As `to_world @ TriangleMesh(…)` would, but torch is several times quicker on rows of three.
     to_world = lattice.placement
     normals = normals @ normals.new_tensor(np.linalg.inv(to_world.matrix / to_world.mean_scale))
     normals *= (normals.square() @ normals.new_ones(3, 1)).clamp(min=1e-300).rsqrt()
     faces = faces.flip(1) if to_world.mirrors else faces
-    return TriangleMesh((to_world @ vertices).numpy(), faces.numpy(), normals.numpy())
+    mesh = TriangleMesh((to_world @ vertices).numpy(), faces.numpy(), normals.numpy(), rgba)
+    return capped(mesh) if is_closed and within is None else mesh
 
 
 def _support_of(field: FieldLike) -> Array:

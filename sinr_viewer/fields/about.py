@@ -22,6 +22,7 @@ class Figures(TypedDict):
     max: NotRequired[float]
     mse: NotRequired[float]
     relative_rms: NotRequired[float]
+    rms_over_size: NotRequired[float]  # In files before version 3, which judged an error against the data's mean too.
     chamfer: NotRequired[float]
     area_ratio: NotRequired[float]
 
@@ -52,6 +53,8 @@ class FitReport:
     data: str = ""
     periods: Mapping[str, float] = field(default_factory=dict)
     incompressible: bool = False
+    smoothing: float = 0.0
+    warnings: list[str] = field(default_factory=list)
     withheld: Errors = field(default_factory=dict)
     final: Errors = field(default_factory=dict)
     encoder: EncoderReport = field(default_factory=EncoderReport)

@@ -34,9 +34,9 @@ def channel_columns(channels: Mapping[str, Channel]) -> dict[str, slice]:
     return columns
 
 
-def shape_channels(unit: str) -> dict[str, Channel]:
+def shape_channels(unit: str, coloured: bool = False) -> dict[str, Channel]:
     return {
         "occupancy": Channel(FieldType.scalar(3), probability=True),
         "distance": Channel(FieldType.length(3), unit),
         "normal": Channel(FieldType.normal(3)),
-    }
+    } | ({"colour": Channel(FieldType(3, colour=True))} if coloured else {})

@@ -65,7 +65,7 @@ def _derivatives(source: str, kind: FieldType, unit: str) -> Iterator[tuple[str,
             "Q-criterion",
             rate(FieldType(dim), lambda j: -_trace(j @ j) / 2, metric=False, unit=unit and f"({unit})²"),
         )
-    if kind.rank < 2 and not (kind.normalised or kind.multivector or kind.frequency):
+    if kind.rank < 2 and not (kind.normalised or kind.multivector or kind.frequency or kind.colour):
         yield "gradient", rate(replace(kind, lower=kind.lower + 1), lambda j: j, metric=False)
 
 

@@ -100,6 +100,7 @@ class _Plan:
                 torch.tensordot(part.new_tensor(latent.scalars), part.unflatten(0, (count, -1)), 1) for part in head
             ]
         self.weight, self.bias = (part[rows].to(device) for part in head)
+        self.limits = None if network.limits is None else self._precise(network.limits[:, rows, None])
 
     def __call__(self, points: Tensor, times: Tensor | None) -> dict[str, Tensor]:
         """Each channel's (C, N) values."""
@@ -108,7 +109,7 @@ class _Plan:
             x = x + self.from_time * times.double()
         features = self.body(x if self.home == self.device else x.clamp(-1e6, 1e6).float().to(self.device))
         outputs = torch.addmm(self.bias, self.weight, features.T).to(self.home).double()
-        values = torch.addmm(self.offset, self.matrix, outputs)
+        values = torch.addmm(self.offset, self.matrix, outputs if self.limits is None else outputs.clamp(*self.limits))
         return {name: self._finished(name, values[rows]) for name, rows in self.columns.items()}
 
     def _finished(self, name: str, values: Tensor) -> Tensor:

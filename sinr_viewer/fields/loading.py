@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import lzma
 import math
 import re
 import zlib
@@ -17,16 +18,24 @@ from sinr_viewer.domains.support import SPLIT, Mask, Support
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.about import About, EncoderReport, FitReport, Picture
 from sinr_viewer.fields.channels import Channel
+from sinr_viewer.fields.coding import decoded
 from sinr_viewer.fields.devices import choose_device
 from sinr_viewer.fields.encoders.clouds import Encoder
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
-from sinr_viewer.fields.networks.bodies import BODIES, Body
+from sinr_viewer.fields.networks.bodies import Body, PaperBody, SineBody
 from sinr_viewer.fields.networks.network import Network
+from sinr_viewer.fields.networks.shape_body import ShapeBody
+from sinr_viewer.fields.networks.spline_body import SplineBody
+from sinr_viewer.fields.networks.trained_grids import CurlBody, GridBody
 from sinr_viewer.fields.neural import Field
 from sinr_viewer.fields.saving import FORMAT_VERSION
 from sinr_viewer.files import KnownFile
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.geometry.plane import Plane
+
+_BODIES: dict[str, type[Body]] = {
+    body.kind: body for body in (SplineBody, ShapeBody, SineBody, PaperBody, GridBody, CurlBody)
+}
 
 
 def read_field(path: Path, device: str | torch.device | None) -> Field:
@@ -44,7 +53,7 @@ def read_field(path: Path, device: str | torch.device | None) -> Field:
         newer = header["version"] > FORMAT_VERSION
         if not newer:
             return _decode(header, arrays, path.resolve().parent, chosen)
-    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError, zlib.error) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError, zlib.error, lzma.LZMAError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path}: is a damaged .sinr file ({type(error).__name__}: {cause}).") from error
     raise InputError(
@@ -62,6 +71,8 @@ def _decode_about(stored: dict[str, Any], version: int, folder: Path) -> About:
         first, is_series = re.subn(r" and \d+ more$", "", stored["name"])
         name = re.sub(r"\d+(?=.*\.)", "*", first) if is_series else first
         files["inputs"] = (KnownFile(folder / Path(name).name, ""),) * ("." in name)
+        for figures in (each for kind in ("withheld", "final") for each in stored["fit"].get(kind, {}).values()):
+            figures |= {"rms_over_size": figures.pop("relative_rms")} if "relative_rms" in figures else {}
     typed: dict[str, Any] = {
         "time_range": span and (float(span[0]), float(span[1])),
         "plane": plane and Plane(**plane),
@@ -109,7 +120,8 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], folder: Path, devi
     (_, latent), *members = ((z["name"], Latent(z["frame"], z["origin"], z["scalars"])) for z in header["latents"])
     support = _decode_support(header["support"], arrays, about)
     inputs, outputs = Transform(**stored["inputs"]), Transform(**stored["outputs"])
-    network = Network(_decode_body(stored, arrays), inputs, outputs, channels)
+    limits = np.reshape(stored["limits"], (2, outputs.dim)).astype(float) if stored.get("limits") else None
+    network = Network(_decode_body(stored, arrays, header.get("coded", {})), inputs, outputs, channels, limits)
     pictures = tuple(Picture(arrays[f"picture/{index}"], embedded=True) for index in range(header["pictures"]))
     dims = {latent.dim, support.mask.ndim, support.box.dim, *(c.type.dim for c in channels.values())}
     sizes = {
@@ -144,12 +156,12 @@ def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder
     return encoder.requires_grad_(False).eval()
 
 
-def _decode_body(stored: dict[str, Any], arrays: dict[str, Array]) -> Body:
+def _decode_body(stored: dict[str, Any], arrays: dict[str, Array], coded: dict[str, list[int]]) -> Body:
     settings = dict(stored["settings"])
+    own = {name.removeprefix("field/"): array for name, array in arrays.items() if name.startswith("field/")}
     weights = {
-        name.removeprefix("field/"): torch.from_numpy(array.astype(np.float32))
-        for name, array in arrays.items()
-        if name.startswith("field/")
+        name: torch.from_numpy(decoded(array, coded[name]) if name in coded else array.astype(np.float32))
+        for name, array in own.items()
     }
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise ValueError("its weights are not finite")
@@ -160,6 +172,7 @@ def _decode_body(stored: dict[str, Any], arrays: dict[str, Array]) -> Body:
     }
     # On the meta device, a header that claims huge layers allocates nothing before its shapes are checked.
     with torch.device("meta"):
-        body = BODIES[stored["kind"]](**settings, **({"masks": masks} if masks else {}))
+        body = _BODIES[stored["kind"]](**settings, **({"masks": masks} if masks else {}))
     body.load_state_dict(weights, assign=True)
+    body.requires_grad_(False).prepare()
     return body

@@ -74,7 +74,7 @@ class Field:
     def cells(self) -> Array:
         """How many of the network's finest cells lie along each side of the box. 0 if it has no grids."""
         settings = self.network.body.settings
-        cells = np.max(settings.get("levels", [[0] * self.dim]), axis=0)[: self.dim]
+        cells = np.max(settings.get("levels", [settings.get("extent", [0] * self.dim)]), axis=0)[: self.dim]
         # Where cells crowd, it takes more even ones to match them.
         crowding = [
             1 / (np.diff(at).min() * (len(at) - 1)) if at else 1 for at in settings.get("knots") or [[]] * self.dim

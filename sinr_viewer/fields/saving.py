@@ -14,6 +14,7 @@ import safetensors.numpy
 from sinr_viewer.domains.support import Support
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.about import About
+from sinr_viewer.fields.coding import coded
 from sinr_viewer.fields.encoders.clouds import Encoder
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
 from sinr_viewer.fields.networks.network import Network
@@ -41,14 +42,21 @@ class Fitted(FieldLike, Protocol):
 
 
 def save(field: Fitted, path: PathLike, *, embed_frames: bool = False) -> None:
-    network, path = field.network, writable(path, [".sinr"])
+    content = encoded(field, (path := writable(path, [".sinr"])).resolve().parent, embed_frames=embed_frames)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def encoded(field: Fitted, folder: Path, *, embed_frames: bool = False) -> bytes:
+    """The content of a file in this folder."""
+    network = field.network
     if embed_frames and len(field.pictures) < len(field.about.frames):
         raise InputError(f"{field.about.name}: its frames are not loaded. Open it with open_item, to embed them.")
     pictures = [picture for picture in field.pictures if embed_frames or picture.embedded]
     support, arrays = _encode_support(field.support)
     header: dict[str, Any] = {
         "version": FORMAT_VERSION,
-        "about": _encode_about(field.about, path.resolve().parent),
+        "about": _encode_about(field.about, folder),
         "channels": [{"name": name, **dataclasses.asdict(channel)} for name, channel in field.channels.items()],
         "latents": [
             {
@@ -66,20 +74,23 @@ def save(field: Fitted, path: PathLike, *, embed_frames: bool = False) -> None:
                 "settings": network.body.settings,
                 "inputs": _encode_map(network.inputs),
                 "outputs": _encode_map(network.outputs),
+                "limits": None if network.limits is None else network.limits.tolist(),
             }
         },
         "pictures": len(pictures),
     }
-    arrays |= {f"field/{name}": _narrowed(value.numpy()) for name, value in network.body.state_dict().items()}
+    weights = {name: value.numpy() for name, value in network.body.state_dict().items()}
+    header["coded"] = {name: value.shape for name, value in weights.items() if value.dtype.kind != "f"}
+    arrays |= {f"field/{n}": coded(value) if n in header["coded"] else _narrowed(value) for n, value in weights.items()}
     if field.encoder is not None:
         header["networks"]["encoder"] = {"kind": field.encoder.kind, "settings": field.encoder.settings}
         arrays |= {
-            f"encoder/{name}": value.float().contiguous().numpy() for name, value in field.encoder.state_dict().items()
+            f"encoder/{name}": _narrowed(value.float().contiguous().numpy())
+            for name, value in field.encoder.state_dict().items()
         }
     arrays |= {f"field.mask/{level}": np.packbits(mask.numpy()) for level, mask in network.body.masks().items()}
     arrays |= {f"picture/{i}": np.ascontiguousarray(picture.pixels) for i, picture in enumerate(pictures)}
-    with replacing(path) as draft:
-        draft.write_bytes(safetensors.numpy.save(arrays, {"sinr": json.dumps(header)}))
+    return safetensors.numpy.save(arrays, {"sinr": json.dumps(header, separators=(",", ":"))})
 
 
 def _encode_about(about: About, folder: Path) -> dict[str, Any]:
@@ -112,7 +123,7 @@ def _encode_support(support: Support) -> tuple[dict[str, Any], dict[str, Array]]
 
 
 def _narrowed(weights: Array) -> Array:
-    """float16 where that loses nothing: a fit rounds its feature grids so."""
+    """float16 where that loses nothing: a fit rounds its trained weights so."""
     with np.errstate(over="ignore"):
         half = weights.astype(np.float16)
     return np.ascontiguousarray(half if np.array_equal(half, weights) else weights)

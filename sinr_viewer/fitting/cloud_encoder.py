@@ -1,7 +1,6 @@
 """Training a shape's encoder, on clouds that are drawn from the fitted surface."""
 
 import dataclasses
-import threading
 
 import numpy as np
 import torch
@@ -15,28 +14,26 @@ from sinr_viewer.fields import Field
 from sinr_viewer.fields.about import EncoderReport
 from sinr_viewer.fields.encoders.clouds import Encoder, beside, invariants, standardised, turn_of
 from sinr_viewer.fitting.adam import Adam
+from sinr_viewer.fitting.training import Run
 
 _POOL = 30_000
 _CLOUDS, _POINTS, _SHOWN = 24, 1024, 160  # A step's clouds, their points, and how many of those the MLPs see.
 _LOST = 25.0  # Degrees. A shape whose frame is this far off for a fifth of its clouds has a symmetry.
 
 
-def with_encoder(field: Field, *, steps: int = 1500, seed: int = 0, stop: threading.Event | None = None) -> Field:
+def with_encoder(field: Field, run: Run) -> Field:
     """The field with an encoder. Its record says how well that does, and which shapes are too symmetric for one."""
     shapes = {name: field.member(name) for name in field.members} or {field.about.name: field}
-    generator = torch.Generator().manual_seed(seed)
+    generator = torch.Generator().manual_seed(run.seed)
     pools, centres, sizes = standardised(torch.stack([_pool(shape) for shape in shapes.values()]))
     encoder = _untrained(len(shapes), generator)
     encoder.centres, encoder.sizes = centres[:, 0], sizes[:, 0, 0]
     features = invariants(standardised(_clouds(pools, 200, generator)[0])[0]).flatten(0, 1).double()
     spreads, axes = torch.linalg.eigh(features.T.cov())
     encoder.mean, encoder.whitening = features.mean(0).float(), (axes / (spreads + 1e-4 * spreads.max()).sqrt()).float()
-    optimiser = Adam(encoder, grids=0, layers=8e-3)
-    for step in range(steps):
-        if stop and stop.is_set():
-            return field
-        with torch.enable_grad():
-            optimiser.step(_loss(encoder, pools, generator), min((step + 1) / 20, 1 - step / steps))
+    run.train_encoder(field, Adam(encoder, rate=8e-3), lambda: _loss(encoder, pools, generator))
+    if run.stopped:
+        return field
     encoder.requires_grad_(False).double()
     angles = dict(zip(shapes, _angles(encoder, pools, generator), strict=True))
     symmetric = [name for name, errors in angles.items() if np.quantile(errors, 0.8) > _LOST]

@@ -74,7 +74,7 @@ def train_conventional(
     if not random_poses:
         inputs, outputs = _examples(field, seed, random_poses=False)
     x, y = network.normalised(torch.from_numpy(inputs)), (torch.from_numpy(outputs) / network.size).float()
-    optimiser = Adam(network, grids=0, layers=0.6 / network.width)
+    optimiser = Adam(network, rate=0.6 / network.width)
     for step in range(steps):
         on_step(step / steps)
         picks = torch.randint(len(x), (_BATCH,), generator=generator)

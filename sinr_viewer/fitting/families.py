@@ -1,13 +1,13 @@
 """A family's members. Each has its own latent, whose scalars s say which is meant."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from sinr_viewer.data import Dataset, Values
 from sinr_viewer.errors import InputError
-from sinr_viewer.fields import About
+from sinr_viewer.fields import About, Errors
 from sinr_viewer.geometry import Latent
 
 MOST_MEMBERS = 16
@@ -23,7 +23,9 @@ def named_members(parts: Sequence[Dataset]) -> dict[str, Dataset]:
         parts = [part.only(shared) for part in values] if shared else parts
 
     def kind(part: Dataset) -> object:
-        return (part.channels, part.about.time_range, part.about.y_down) if isinstance(part, Values) else "shape"
+        if not isinstance(part, Values):
+            return "shape"
+        return part.channels, part.about.time_range, bool(part.moments), part.about.y_down
 
     for part in parts:
         if kind(part) != kind(parts[0]):
@@ -38,8 +40,10 @@ def named_members(parts: Sequence[Dataset]) -> dict[str, Dataset]:
     }
 
 
-def latents_of(members: dict[str, Dataset]) -> dict[str, Latent]:
-    """In its own local coordinates, each member is centred and as large as the first."""
+def latents_of(members: Mapping[str, Dataset]) -> dict[str, Latent]:
+    """In its own local coordinates, each member is centred and as large as the first. One alone is no family."""
+    if len(members) == 1:
+        return {}
     bounds = [part.box.bounds() if isinstance(part, Values) else part.bounds() for part in members.values()]
     sizes = [np.ptp(each, axis=0).max() for each in bounds]
     return {
@@ -48,6 +52,11 @@ def latents_of(members: dict[str, Dataset]) -> dict[str, Latent]:
     }
 
 
-def about_of(members: dict[str, Dataset]) -> About:
+def by_member(errors: Mapping[str, Errors]) -> Errors:
+    """In one table. In a family, each entry has its member's name."""
+    return {f"{name}, " * (len(errors) > 1) + what: one for name, own in errors.items() for what, one in own.items()}
+
+
+def about_of(members: Mapping[str, Dataset]) -> About:
     first, inputs = next(iter(members.values())), [file for part in members.values() for file in part.about.inputs]
     return dataclasses.replace(first.about, name=f"family of {len(members)}", inputs=tuple(inputs), frames=())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sinr_viewer.data import Dataset, Values
-from sinr_viewer.domains.lattices import lattice_of
+from sinr_viewer.domains.grid import Grid
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType, Transform
 
@@ -34,27 +34,25 @@ class Physics:
         return self.incompressible or any(self.periodic)
 
 
-def one_period(data: Values, physics: Physics) -> tuple[Transform, tuple[int, ...]] | None:
-    """The box of one period, and its cells. A periodic grid often leaves out its last plane, which equals its first."""
-    if not any(physics.periodic) or data.formula:
-        return None
-    unit = data.box.inverse() @ data.points
-    lines, low, high, cells = lattice_of(unit), np.zeros(data.dim), np.ones(data.dim), list(data.cells)
-    for axis in np.flatnonzero(physics.periodic).tolist() if lines else ():
-        assert lines is not None
-        line, repeats = lines[axis], _repeats(unit, data, axis, lines[axis])
-        step = (line[-1] - line[0]) / (len(line) - 1) * (not repeats)
-        low[axis], high[axis], cells[axis] = line[0], line[-1] + step, len(line) - repeats
-    return data.box @ Transform.box(low, high), tuple(cells)
+def one_period(data: Values, grid: Grid, physics: Physics) -> tuple[Transform, Array]:
+    """The box from a grid's first nodes to its last, and its cells.
+
+    A periodic grid often leaves out its last plane, which equals its first. Its box is then one cell longer.
+    """
+    name = next(iter(data.channels))
+    values, cells = data.frames[-1].arrays[name].reshape(*grid.shape[::-1], -1), np.array(grid.shape) - 1
+    low, high = np.array([(line[0], line[-1]) for line in grid.lines], dtype=float).T
+    for axis in np.flatnonzero(physics.periodic[: grid.dim]):
+        first, last, second = (values.take(at, grid.dim - 1 - axis).astype(float) for at in (0, -1, 1))
+        if np.nansum((last - first) ** 2) > 0.01 * np.nansum((second - first) ** 2):
+            high[axis] += (high[axis] - low[axis]) / cells[axis]
+            cells[axis] += 1
+    return grid.placement @ Transform.box(low, high), cells
 
 
-def _repeats(unit: Array, data: Values, axis: int, line: Array) -> bool:
-    """Whether the last plane is much more like the first than the planes beside them are."""
-    from scipy.spatial import KDTree
-
-    others = np.column_stack([np.delete(unit, axis, axis=1), *([] if data.times is None else [data.times])])
-    planes = [np.flatnonzero(np.abs(unit[:, axis] - line[at]) < np.diff(line).min() / 2) for at in (0, -1, 1)]
-    first, *rest = (plane for plane in planes if len(plane))
-    twins = (plane[KDTree(others[plane]).query(others[first])[1]] for plane in rest)
-    gaps = [np.linalg.norm(data.values[twin] - data.values[first]) for twin in twins]
-    return bool(gaps[0] <= 0.1 * gaps[-1])
+def fitted_box(data: Values, physics: Physics) -> Transform:
+    """The region that a fit covers: the data's, but one period along the axes that repeat."""
+    if not any(physics.periodic) or not isinstance(grid := data.frames[0].domain, Grid) or min(grid.shape) < 2:
+        return data.box
+    period, wraps = (data.box.inverse() @ one_period(data, grid, physics)[0]).bounds(), physics.periodic[: data.dim]
+    return data.box @ Transform.box(np.where(wraps, period[0], 0), np.where(wraps, period[1], 1))

@@ -1,7 +1,6 @@
 """Training an optical flow's encoder, on its first frame: turned, lit anew, partly covered and noisy."""
 
 import dataclasses
-import threading
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from sinr_viewer.fields import Field
 from sinr_viewer.fields.about import EncoderReport
 from sinr_viewer.fields.encoders.pictures import BINS, SIDE, PictureEncoder, disc_of
 from sinr_viewer.fitting.adam import Adam
+from sinr_viewer.fitting.training import Run
 from sinr_viewer.steerable.resampling import offsets, sampled, shrunk
 
 _FRAMES, _DECOYS = 5, 3  # In a step.
@@ -19,19 +19,15 @@ _FINE = 2 * SIDE  # Pixels across the disc of a training picture.
 _SPREAD, _LOST = 4.0, 10.0  # Degrees: the width of a label, and the usual error past which the frame tells no pose.
 
 
-def with_picture_encoder(
-    field: Field, *, steps: int = 1500, seed: int = 0, stop: threading.Event | None = None
-) -> Field:
+def with_picture_encoder(field: Field, run: Run) -> Field:
     """The field with an encoder. Its record says how well that does, or that the frame tells no pose."""
-    generator = torch.Generator().manual_seed(seed)
+    generator = torch.Generator().manual_seed(run.seed)
     width, height = field.box.sides.round().astype(int).tolist()
     encoder = PictureEncoder(size=(width, height), generator=generator)
-    pictures, optimiser = _Pictures(field, encoder.diameter, generator), Adam(encoder, grids=0, layers=1e-2)
-    for step in range(steps):
-        if stop and stop.is_set():
-            return field
-        with torch.enable_grad():
-            optimiser.step(_loss(encoder, pictures), min((step + 1) / 20, 1 - step / steps))
+    pictures = _Pictures(field, encoder.diameter, generator)
+    run.train_encoder(field, Adam(encoder, rate=1e-2), lambda: _loss(encoder, pictures))
+    if run.stopped:
+        return field
     encoder.requires_grad_(False).eval()
     error, name = float(np.median(_errors(encoder, pictures))), field.about.name
     record = EncoderReport(featureless=[name]) if error > _LOST else EncoderReport({name: error})

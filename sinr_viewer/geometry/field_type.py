@@ -21,6 +21,7 @@ class FieldType:
     There are `upper` factors A and `lower` factors A⁻ᵀ. A `normalised` value keeps only its direction, and a
     `symmetric` one equals its transpose. Two kinds have something else in place of the product: a `multivector`
     has all the exterior powers of A, and a type of `frequency` k in 2D turns k times as fast as the plane does.
+    A `colour` is red, green and blue, which no transformation changes.
 
     >>> FieldType.vector(2).apply(np.array([[0.0, -1], [1, 0]]), np.array([[1.0, 0]])).tolist()
     [[0.0, 1.0]]
@@ -35,11 +36,14 @@ class FieldType:
     symmetric: bool = False
     multivector: bool = False
     frequency: int = 0
+    colour: bool = False
 
     def __post_init__(self) -> None:
         if min(self.upper, self.lower, self.frequency) < 0 or self.rank > MOST_INDICES:
             raise InputError(f"A tensor has from 0 to {MOST_INDICES} indices, and a frequency is not negative.")
-        if bool(self.rank) + self.multivector + bool(self.frequency) > 1 or (self.frequency and self.dim != 2):
+        if bool(self.rank) + self.multivector + bool(self.frequency) + self.colour > 1 or (
+            self.frequency and self.dim != 2
+        ):
             raise InputError("A type is one of a tensor, a multivector, or in 2D only an irreducible type of O(2).")
         if self.symmetric and (self.upper, self.lower) not in ((2, 0), (0, 2)):
             raise InputError("Only a tensor with two upper or two lower indices stays symmetric.")
@@ -73,6 +77,8 @@ class FieldType:
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of one value: () for a scalar, (d,) for a vector."""
+        if self.colour:
+            return (3,)
         return (2**self.dim,) if self.multivector else (2,) if self.frequency else (self.dim,) * self.rank
 
     @property
@@ -82,6 +88,8 @@ class FieldType:
     @property
     def components(self) -> list[str]:
         """Their names, in the order of a flattened value."""
+        if self.colour:
+            return ["red", "green", "blue"]
         if self.multivector:
             return ["".join("xyz"[axis] for axis in blade) or "1" for blade in self._blades]
         return (
@@ -114,7 +122,7 @@ class FieldType:
             product = np.array(minors)
         else:
             factors = [matrix] * self.upper + ([np.linalg.inv(matrix).T] * self.lower if self.lower else [])
-            product = reduce(np.kron, factors) if factors else np.ones((1, 1))
+            product = reduce(np.kron, factors) if factors else np.eye(self.size)
         if not (self.odd or self.weight):
             return product
         sign, log_volume = np.linalg.slogdet(matrix)

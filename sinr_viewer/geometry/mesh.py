@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from sinr_viewer.geometry.field_type import FieldType
 from sinr_viewer.geometry.transform import Array, Transform
+
+_CHUNK = 1 << 14  # Faces that stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +47,29 @@ class TriangleMesh:
             *(np.concatenate(rows) if len(rows) == len(parts) else None for rows in (normals, colours)),
         )
 
-    def crosses(self) -> Array:
+    def crosses(self, faces: Array | slice = slice(None)) -> Array:
         """(F, 3): each face's normal, times twice its area."""
-        a, b, c = self.vertices[self.faces.T]
+        a, b, c = (self.vertices.take(corner, axis=0) for corner in self.faces[faces].T)
         return np.cross(b - a, c - a)
+
+    @cached_property
+    def areas(self) -> Array:
+        parts = (self.crosses(slice(start, start + _CHUNK)) for start in range(0, len(self.faces) + 1, _CHUNK))
+        return np.concatenate([np.sqrt(np.einsum("ij,ij->i", part, part)) / 2 for part in parts])
 
     @property
     def area(self) -> float:
-        return float(np.linalg.norm(self.crosses(), axis=1).sum() / 2)
+        return float(self.areas.sum())
+
+    @cached_property
+    def is_closed(self) -> bool:
+        """Whether it has no rim: each edge is run along as often in one direction as in the other."""
+        marks, balance = np.random.default_rng(0).integers(2**63, size=(2, len(self.vertices))), 0
+        for start in range(0, len(self.faces), _CHUNK):
+            # Each edge counts as an area in a random plane, and the two directions cancel.
+            (a, b, c), (x, y, z) = marks.take(self.faces[start : start + _CHUNK].T, axis=1)
+            balance += int(((b - a) * (z - x) - (c - a) * (y - x)).sum())
+        return not balance % 2**64
 
     def vertex_normals(self) -> Array:
         """Its own, or else the mean of the faces' around each vertex."""

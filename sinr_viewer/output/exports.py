@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface, surface
 from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
 from sinr_viewer.extract.lattice import require_room
+from sinr_viewer.extract.repair import simplified
 from sinr_viewer.extract.sampling import require_time
 from sinr_viewer.extract.surface import mesh_bytes, usual_resolution
 from sinr_viewer.fields import FieldLike
@@ -43,6 +45,7 @@ def export(
     *,
     resolution: int | None = None,
     solid: bool = False,
+    triangles: int | None = None,
     points: Any = None,
     channels: Iterable[str] | None = None,
     time: float | None = None,
@@ -52,7 +55,8 @@ def export(
 
     A scene is written as one mesh, without what is hidden. An item whose views were changed gives the quantities that
     they show. `resolution` counts cubic cells along a field's longest side. `solid` makes
-    a mesh watertight. `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
+    a mesh watertight, and it has at most so many `triangles`.
+    `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
     cluster's address, for .zarr.
     """
     shown = shown.as_field() if isinstance(shown, Dataset) else shown
@@ -72,6 +76,10 @@ def export(
     suffix, from_file = suffix_of(path), isinstance(points, str | Path)
     if solid and suffix not in MESH_WRITERS:
         raise InputError(f"{path}: only a mesh ({', '.join(MESH_WRITERS)}) can be made solid.")
+    if triangles is not None and suffix not in MESH_WRITERS:
+        raise InputError(f"{path}: only a mesh ({', '.join(MESH_WRITERS)}) has triangles.")
+    if triangles is not None and not (isinstance(triangles, Integral) and triangles >= 4):
+        raise InputError(f"The number of triangles must be a whole number from 4 on, not {triangles!r}.")
     if scheduler and suffix != ".zarr":
         raise InputError(f"{path}: only a .zarr file is written by a cluster.")
     if points is not None:
@@ -89,6 +97,7 @@ def export(
     if suffix in MESH_WRITERS:
         posed = [(item.pose, item.shown_field) for item in items] or [(Transform.identity(3), field)]
         mesh = _joined_mesh(posed, resolution, solid)
+        mesh = simplified(mesh, triangles) if triangles else mesh
         if not len(mesh.faces) and suffix not in (".ply", ".obj"):
             raise InputError(f"{field.about.name} is a cloud, which has no triangles. Fit it, or write .ply or .obj.")
         with replacing(path) as draft:

@@ -17,8 +17,9 @@ from napari_sinr.sync.worker import Worker
 from napari_sinr.widgets.controls import button, form, kinds_of_file, label, row, section, spin_box
 from napari_sinr.widgets.curve import Curves
 from napari_sinr.widgets.messages import ask_which
+from napari_sinr.widgets.smoothing import SmoothingSlider
 from sinr_viewer.analysis import describe_fit
-from sinr_viewer.data import SUFFIXES, Dataset, read
+from sinr_viewer.data import SUFFIXES, Dataset, Values, read
 from sinr_viewer.data.declaring import ORDERS, parse_types
 from sinr_viewer.errors import ChoiceNeeded, InputError
 from sinr_viewer.fitting import RECIPES
@@ -31,27 +32,33 @@ class FitDock(Dock):
         self.worker, self.fitter = Worker(self.controller), self.session.fitter
         self.data: Dataset | None = None
         self._files: list[str] = []
+        self._smoothing_is_due = False
         self._reading: dict[str, Any] = {}
         self._reader: Callable[..., Dataset] | None = None
 
         self.layer = widgets.ComboBox(choices=self._layers, nullable=True, tooltip="One of your layers.")
         self.layer.native.setObjectName("source_layer")
         self.layer.changed.connect(self._on_layer)
-        self.seconds = spin_box("seconds", 30, (1, 86_400), "The time budget.")
+        self.seconds = spin_box("seconds", 0, (0, 86_400), "A budget, in which a decoder or the encoder is trained.")
+        self.seconds.native.setSpecialValueText("as needed")
+        self.smoothing = SmoothingSlider()
+        self.smoothing.chosen.connect(self._smooth)
         self.start = button("Fit", "Fit the data. It can be steered meanwhile.", self._start)
         self.stop = button("Stop", "Stop, and keep the best so far.", self.fitter.stop)
         self.summary, self.result = label("summary"), label("result")
         self.summary.setText("Choose files of data, or one of your layers.")
         self.bar = widgets.ProgressBar(max=100)
-        self.curve = Curves("curve", "The mean error on withheld data, and there once the fit may see it too.")
+        self.curve = Curves("curve", "The RMS error while a budget is spent.")
         source, budget = QWidget(), QWidget()
         files = button("Files…", "One file, a flow and its frames, two images, or a series.", self._browse)
         form(source).addRow("layer", row(self.layer.native, files))
-        form(budget).addRow("seconds", row(self.seconds.native, self.start, self.stop))
+        (rows := form(budget)).addRow("seconds", row(self.seconds.native, self.start, self.stop))
+        rows.addRow("smoothing", self.smoothing)
         options = section("Options", self._options(), expanded=False)
         self.stack(source, self.summary, budget, self.bar.native, self.curve, self.result, options)
 
-        self.fitter.changed.connect(self._display)
+        self.fitter.changed.connect(self._on_fitter_changed)
+        self.recipe.changed.connect(lambda _: self._display())
         for event in (self.controller.viewer.layers.events.inserted, self.controller.viewer.layers.events.removed):
             event.connect(self._on_layers_changed)
         self.destroyed.connect(partial(Worker.close, self.worker))
@@ -110,6 +117,7 @@ class FitDock(Dock):
         """Data that is opened can be fitted again here, in other ways."""
         if (item := self.controller.field_item) and item.is_data and (data := item.data) and not self._fitting:
             self._files, self._reading = [str(path) for path in data.files], dict(data.options)
+            self.smoothing.reset()
             self.data, self._reader = data, partial(read, self._files or data, **self._reading)
             self.summary.setText(data.headline())
             self._display()
@@ -130,6 +138,7 @@ class FitDock(Dock):
             typed = {"array": arrays, "types": parse_types(types)}
             return (data := reader(**{key: value for key, value in typed.items() if value})), data.summary()
 
+        self.smoothing.reset()
         self.summary.setText("Reading…")
         self.worker.submit(job, self._on_read)
         self._display()
@@ -147,16 +156,28 @@ class FitDock(Dock):
     def _on_answer(self, reading: dict[str, Any]) -> None:
         self.open_files([reading.pop("source")] if "source" in reading else self._files, **reading)
 
-    def _start(self) -> None:
+    def _smooth(self) -> None:
+        """While the slider is dragged, each fit is shown before the next begins."""
+        self._smoothing_is_due = self._fitting
+        if not self._fitting:
+            self._start(quickly=True)
+
+    def _on_fitter_changed(self) -> None:
+        if self._smoothing_is_due and not self._fitting:
+            self._smooth()
+        self._display()
+
+    def _start(self, *, quickly: bool = False) -> None:
         if self.data is not None:
             self.fitter.start(
                 self.data,
-                seconds=self.seconds.value,
+                seconds=None if quickly else self.seconds.value or None,
+                smoothing=self.smoothing.wanted,
                 seed=self.seed.value,
                 recipe=self.recipe.value,
                 periodic=self.periodic.value.strip(),
                 incompressible=self.incompressible.value,
-                encoder=self.encoder.value,
+                encoder=self.encoder.value and not quickly,
             )
 
     @property
@@ -172,10 +193,14 @@ class FitDock(Dock):
             (name, colour, [(each.seconds, each.error) for each in history if each.on_all == on_all])
             for name, colour, on_all in (
                 (f"withheld error{unit}", "#ffb000", False),
-                ("no longer withheld", "#4d9bff", True),
+                (f"training error{unit}", "#4d9bff", True),
             )
         ]
-        self.curve.plot(lines, (0, self.seconds.value), " s")
+        self.curve.plot(lines, (0, max(self.seconds.value, history[-1].seconds if history else 1)), " s")
+        self.curve.setVisible(len(history) > 1)
+        self.smoothing.setEnabled(isinstance(self.data, Values) and RECIPES[self.recipe.value].has_grids)
+        if result:
+            self.smoothing.suggest(result.field.about.fit.smoothing)
         self.start.setEnabled(self.data is not None and not self._fitting)
         self.stop.setEnabled(self.fitter.data is not None)
         for widget in (self.layer, self.seconds):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from sinr_viewer.fitting import Progress
 
 _REFRESH_EVERY = 3.0  # Seconds. Meshing the field for the screen takes time from the fit.
+_WORTH_A_PAUSE = 0.2  # Seconds of fitting.
 _LONGEST_PAUSE = 80  # Hundredths of a second.
 _PICTURE_FIRST = 1000  # Milliseconds that an unasked fit waits at most for the data to be drawn in full.
 
@@ -37,7 +38,7 @@ class Report(NamedTuple):
 class Fitter(QObject):
     """`data` is what is being fitted, or None. `history` has the progress so far, and `result` the last fit.
 
-    Data that is opened is fitted `unasked`. That fit is shown only when it is done, and gives way to anything else.
+    Data that is opened is fitted `unasked`. That fit is shown only once it is final, and gives way to anything else.
     """
 
     changed = Signal()
@@ -51,6 +52,7 @@ class Fitter(QObject):
         self.result: FieldItem | None = None
         self.unasked = False
         self._shown: FieldLike | None = None
+        self._is_shown = False
         self._timer = QTimer(self, singleShot=True, interval=_PICTURE_FIRST)
         self._timer.timeout.connect(self._start_unasked)
         self._progressed.connect(self._on_progress)
@@ -63,7 +65,7 @@ class Fitter(QObject):
         self._timer.stop()
         controller, stop = self._controller, threading.Event()
         self.data, self.history, self.result, self._stop = data, [], None, stop
-        self.unasked, self._shown = unasked, None
+        self.unasked, self._is_shown = unasked, False
 
         def job(still_wanted: Callable[[], None]) -> FieldItem:
             from sinr_viewer.fitting import fit
@@ -73,10 +75,11 @@ class Fitter(QObject):
             def watch(progress: Progress) -> None:
                 still_wanted()
                 refresh = not unasked and progress.seconds >= due[0] and (not controller.busy or due[0] < 1)
+                refresh = progress.stage == "scoring" or (refresh and progress.stage == "fitting")
                 due[0] = progress.seconds + _REFRESH_EVERY if refresh else due[0]
                 self._progressed.emit(stop, progress, Item.of(progress.field()) if refresh else None)
                 # On few cores, the fit and the new picture would only slow each other down.
-                for pause in range(_LONGEST_PAUSE * refresh):
+                for pause in range(_LONGEST_PAUSE * (refresh and progress.seconds > _WORTH_A_PAUSE)):
                     if stop.wait(0.01) or (pause > 5 and not controller.busy):
                         break
 
@@ -116,9 +119,11 @@ class Fitter(QObject):
     def _on_progress(self, stop: threading.Event, progress: Progress, item: FieldItem | None) -> None:
         if stop is not self._stop or self.data is None:
             return
+        if progress.stage == "encoder" and self.history and self.history[-1].unit != progress.unit:
+            self.history.clear()
         self.history.append(Report(*(getattr(progress, name) for name in Report._fields)))
         if item is not None:
-            self._show(item, anywhere=self._shown is None)
+            self._show(item, anywhere=not (self._is_shown or self.unasked))
         self.changed.emit()
 
     def _show(self, item: FieldItem, *, anywhere: bool) -> None:
@@ -135,7 +140,7 @@ class Fitter(QObject):
             self._controller.show(item)
         else:
             return
-        self._shown = item.field
+        self._shown, self._is_shown = item.field, True
 
     def _on_fitted(self, future: Future[FieldItem]) -> None:
         try:

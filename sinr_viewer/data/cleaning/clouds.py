@@ -1,5 +1,7 @@
 """Cleaning a cloud of points."""
 
+from functools import cache
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -18,12 +20,12 @@ def cleaned_cloud(raw: TriangleMesh, extras: Array | None) -> tuple[Discs, dict[
     points = points[kept]
     local = (points - np.median(points, axis=0)) / np.ptp(points, axis=0).max()
     near = neighbours_of(local)
-    planes, flatness = plane_normals(local, near)
-    given = _normals_among(extras[kept], planes) if extras is not None else None
-    unit = _unit(normals[kept]) if normals is not None else np.zeros_like(planes) if given is None else given
+    planes = cache(lambda: plane_normals(local, near))
+    given = _normals_among(extras[kept], planes()[0]) if extras is not None else None
+    unit = _unit(normals[kept]) if normals is not None else np.zeros_like(points) if given is None else given
     missing = ~unit.any(axis=1)
     if missing.any():
-        estimate = oriented(local, near, planes, flatness)
+        estimate = oriented(local, near, *planes())
         unit[missing] = estimate[missing] * (-1 if np.vecdot(estimate, unit).sum() < 0 else 1)
     notes: tuple[str, ...] = (f"Normals were estimated for {missing.sum():,} points.",) if missing.any() else ()
     if extras is not None and (spare := extras.shape[1] - 3 * (given is not None)):

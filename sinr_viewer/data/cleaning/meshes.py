@@ -10,12 +10,15 @@ from sinr_viewer.geometry import TriangleMesh
 
 def cleaned_mesh(raw: TriangleMesh) -> tuple[TriangleMesh, dict[str, int]]:
     """With its coincident vertices joined, its useless triangles dropped and counted, and its parts facing out."""
-    vertices, faces = raw.vertices, raw.faces
-    finite = np.asarray(np.isfinite(vertices).all(axis=1))[faces].all(axis=1)
-    solid = faces[finite][replace(raw, faces=faces[finite]).crosses().any(axis=1)]
-    used = np.bincount(solid.ravel(), minlength=len(vertices)) > 0
+    vertices = np.ascontiguousarray(raw.vertices)
+    with np.errstate(invalid="ignore"):
+        areas = replace(raw, vertices=vertices).areas
+    finite = np.isfinite(areas)
+    solid = raw.faces.astype(np.int32)[finite & (areas > 0)]
+    used = np.zeros(len(vertices), dtype=bool)
+    used[solid] = True
     firsts, place = distinct_rows(vertices[used])
-    points, shared = vertices[used][firsts], place[(np.cumsum(used) - 1)[solid]]
+    points, shared = vertices[used][firsts], place[(np.cumsum(used, dtype=np.int32) - 1)[solid]]
     single = shared[np.sort(distinct_rows(np.sort(shared, axis=1))[0])]
     left_out = {
         "vertices that belong to no triangle": int((~used).sum()),
@@ -24,4 +27,4 @@ def cleaned_mesh(raw: TriangleMesh) -> tuple[TriangleMesh, dict[str, int]]:
         "repeated triangles": len(shared) - len(single),
     }
     colours = None if raw.colours is None else raw.colours[used][firsts]
-    return TriangleMesh(points, wound_outward(points, single), None, colours), left_out
+    return TriangleMesh(points, wound_outward(points, single).astype(np.int64), None, colours), left_out

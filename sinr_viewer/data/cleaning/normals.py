@@ -1,29 +1,33 @@
 """Normals and disc radii for a bare cloud, from each point's nearest neighbours."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 
+from sinr_viewer.fields.threads import on_all_cores
 from sinr_viewer.geometry import Array
 
 _NEIGHBOURS = 14
-_CHUNK = 16384
+_CHUNK = 4096
 _DIRECTIONS = np.stack([f(np.arange(16) * np.pi / 8) for f in (np.cos, np.sin)]).astype(np.float32)
 
 
 def neighbours_of(points: Array) -> Array:
     """(N, k) indices of each point's nearest others, the nearest first."""
-    tree, ranks = KDTree(points), list(range(2, min(_NEIGHBOURS + 1, len(points)) + 1))
-    return np.concatenate([tree.query(points[rows], ranks)[1].astype(np.int32) for rows in _chunks(points)])
+    tree, ranks = KDTree(points, balanced_tree=False), list(range(2, min(_NEIGHBOURS + 1, len(points)) + 1))
+    return np.concatenate(
+        on_all_cores(lambda rows: tree.query(points[rows], ranks)[1].astype(np.int32), _chunks(points))
+    )
 
 
 def plane_normals(points: Array, near: Array) -> tuple[Array, Array]:
     """Unit normals of either sign by weighted PCA, and how flat each neighbourhood is, from 0 to 1."""
     normals, flatness = np.empty_like(points), np.empty(len(points))
-    for rows in _chunks(points):
+
+    def fill(rows: slice) -> None:
         offsets = np.pad(points[near[rows]] - points[rows, None], ((0, 0), (1, 0), (0, 0)))
         squares = np.square(offsets).sum(axis=2, keepdims=True)
         weights = np.exp(-3 * squares / squares[:, -1:])
@@ -31,6 +35,8 @@ def plane_normals(points: Array, near: Array) -> tuple[Array, Array]:
         spreads, axes = np.linalg.eigh((weights * offsets).transpose(0, 2, 1) @ offsets)
         normals[rows] = axes[:, :, 0]
         flatness[rows] = 1 - spreads[:, 0] / np.maximum(spreads[:, 1], 1e-9 * spreads[:, 2])
+
+    on_all_cores(fill, _chunks(points))
     return normals, flatness.clip(0.01, 1)
 
 
@@ -39,8 +45,8 @@ def oriented(points: Array, near: Array, normals: Array, flatness: Array) -> Arr
     count, agreement = len(points), _agreement(points, near, normals)
     doubt = 2 - np.abs(agreement) * flatness[:, None] * flatness[near]
     starts = np.arange(0, near.size + 1, near.shape[1])
-    links = doubt.ravel(), near.ravel().astype(np.int32), starts.astype(np.int32)  # As SciPy before 1.17.1 needs.
-    tree = minimum_spanning_tree(sparse.csr_array(links, (count, count)))
+    doubts = doubt.ravel(), near.ravel().astype(np.int32), starts.astype(np.int32)  # As SciPy before 1.17.1 needs.
+    tree = minimum_spanning_tree(sparse.csr_array(doubts, (count, count)))
     one, other = tree.nonzero()
     differ = _link_agreement(points[other] - points[one], normals[one], normals[other]) < 0
     # Point p is node p as it is, and node p + count when flipped. Linked nodes agree.
@@ -57,12 +63,12 @@ def oriented(points: Array, near: Array, normals: Array, flatness: Array) -> Arr
 
 def disc_radii(points: Array, near: Array, normals: Array) -> Array:
     """The distance to the farthest corner of each point's Voronoi cell, in its tangent plane."""
-    radii = np.concatenate([_cell_radii(points, near, normals, rows) for rows in _chunks(points)])
+    radii = np.concatenate(on_all_cores(partial(_cell_radii, points, near, normals), _chunks(points)))
     return np.minimum(radii, 1.5 * np.median(radii[near], axis=1)).clip(max=4 * np.quantile(radii, 0.9))
 
 
-def _chunks(points: Array) -> Iterator[slice]:
-    return (slice(start, start + _CHUNK) for start in range(0, len(points), _CHUNK))
+def _chunks(points: Array) -> list[slice]:
+    return [slice(start, start + _CHUNK) for start in range(0, len(points), _CHUNK)]
 
 
 def _agreement(points: Array, near: Array, normals: Array) -> Array:

@@ -2,29 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from functools import cache, reduce
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-
-class _Blend(torch.autograd.Function):
-    """Weighted sums of table rows. On the CPU, `embedding_bag`'s own backward is ten times slower."""
-
-    @staticmethod
-    def forward(ctx: Any, table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
-        ctx.save_for_backward(rows, weights)
-        ctx.shape = table.shape
-        return functional.embedding_bag(rows, table.detach(), per_sample_weights=weights, mode="sum")
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        rows, weights = ctx.saved_tensors
-        shares = gradients[0].T.contiguous()[:, None] * weights.T.contiguous()
-        total = shares.new_zeros(ctx.shape[::-1]).index_add_(1, rows.T.flatten().long(), shares.flatten(1))
-        return total.T, None, None
 
 
 class FeatureGrid(nn.Module):
@@ -35,7 +18,6 @@ class FeatureGrid(nn.Module):
 
     cells: Tensor
     corners: Tensor
-    basis: Tensor
     row_of_node: Tensor | None
 
     def __init__(self, cells: Sequence[int], features: int, active: Tensor | None = None) -> None:
@@ -43,12 +25,8 @@ class FeatureGrid(nn.Module):
         self.shape = tuple(count + 1 for count in cells)
         strides = [math.prod(self.shape[axis + 1 :]) for axis in range(len(cells))]
         corners: np.ndarray = np.zeros(1)
-        basis: np.ndarray = np.ones((1, 1))
         for stride in strides:
             corners = np.concatenate([corners, corners + stride])
-            basis = np.kron([[1, 0], [-1, 1]], basis)
-        # With `basis`, one matrix product turns the monomials 1, x, y, xy, … into the corners' weights.
-        self.register_buffer("basis", torch.from_numpy(basis).float(), persistent=False)
         self.register_buffer("corners", torch.from_numpy(corners).int(), persistent=False)
         self.strides = strides[:-1]
         self.register_buffer("cells", torch.from_numpy(np.array(cells)).float()[:, None], persistent=False)
@@ -73,17 +51,26 @@ class FeatureGrid(nn.Module):
         rows = node[:, None] + self.corners
         if self.row_of_node is not None:
             rows = self.row_of_node.index_select(0, rows.flatten()).view(rows.shape)
-        weights = _monomials(scaled.frac().float()).T @ self.basis
-        return blend(self.table, rows, weights)
+        return blend(self.table, rows, corner_weights(scaled.frac().float()))
 
 
 def blend(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
     """For each of N points, the sum of its (N, taps) rows of the table, times their weights."""
     if weights.requires_grad or not table.is_cpu:
         return (table[rows] * weights[..., None]).sum(1)
-    if table.requires_grad:
-        return _Blend.apply(table, rows, weights)
     return functional.embedding_bag(rows, table, per_sample_weights=weights, mode="sum")
+
+
+def corner_weights(fractions: Tensor) -> Tensor:
+    """(N, 2ᵏ), for (k, N) places in a cell. Along the corners, the first axis runs fastest."""
+    return _monomials(fractions).T @ _corner_basis(len(fractions), fractions.device)
+
+
+@cache
+def _corner_basis(count: int, device: torch.device) -> Tensor:
+    """From the monomials to the corners' weights."""
+    with torch.inference_mode(False):
+        return torch.tensor(reduce(np.kron, [np.array([[1, 0], [-1, 1]])] * count), dtype=torch.float32, device=device)
 
 
 def _monomials(fractions: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import nn
 
 from sinr_viewer.fields.channels import Channel, channel_columns
 from sinr_viewer.fields.networks.bodies import Body
-from sinr_viewer.geometry import Transform
+from sinr_viewer.geometry import Array, Transform
 
 
 class Network(nn.Module):
@@ -17,13 +17,21 @@ class Network(nn.Module):
 
     `inputs` takes the local coordinates, followed by the time if there is one, to the body's inputs.
     `outputs` takes the body's outputs to the channels' coefficients, each channel on its own. A family's head
-    has a set of outputs for each of z's scalars, which weight them.
+    has a set of outputs for each of z's scalars, which weight them. The body's outputs are kept within any
+    (2, C) `limits`.
     """
 
-    def __init__(self, body: Body, inputs: Transform, outputs: Transform, channels: Mapping[str, Channel]) -> None:
+    def __init__(
+        self,
+        body: Body,
+        inputs: Transform,
+        outputs: Transform,
+        channels: Mapping[str, Channel],
+        limits: Array | None = None,
+    ) -> None:
         super().__init__()
         self.body = body.cpu().requires_grad_(False)
-        self.inputs, self.outputs = inputs, outputs
+        self.inputs, self.outputs, self.limits = inputs, outputs, limits
         self.output_rows = outputs.homogeneous()[:-1]
         self.channels = dict(channels)
         self.columns = channel_columns(channels)

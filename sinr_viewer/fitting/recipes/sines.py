@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from sinr_viewer.data import Dataset, Values
 from sinr_viewer.fields.networks.bodies import SineBody
 from sinr_viewer.fitting.physics import Physics
-from sinr_viewer.fitting.recipes.values import ValueTrainer
-from sinr_viewer.fitting.samples import Samples
-from sinr_viewer.fitting.training import Run
+from sinr_viewer.fitting.recipes.samples import RowLearner
+from sinr_viewer.fitting.training import Fitted, Run
+from sinr_viewer.fitting.values.layouts import with_time
 from sinr_viewer.geometry import Transform
 
 _WIDTH = 1024
@@ -21,20 +22,28 @@ _MOST_ROWS = 100_000  # More random rows would not change a thousand weights.
 _RIDGES = (1e-13, 1e-11, 1e-9, 1e-6, 1e-3)
 
 
-class Sines(ValueTrainer):
+def sines(data: Dataset, run: Run, physics: Physics) -> Fitted:
+    assert isinstance(data, Values)
+    (solver := Sines(data, run, physics)).search()
+    withheld = solver.withheld_errors()
+    solver.finish()
+    return Fitted(solver.field(), withheld)
+
+
+class Sines(RowLearner):
     """The bandwidth and the ridge are those that do best on the withheld data, evaluated in float32."""
 
     body: SineBody
 
-    def __init__(self, data: Samples, run: Run, physics: Physics) -> None:
+    def __init__(self, data: Values, run: Run, physics: Physics) -> None:
         super().__init__(data, run, physics)
-        self.body = run.new_body(SineBody, inputs=self.inputs.dim, width=_WIDTH, outputs=len(self.centre))
-        self.body.requires_grad_(False)
+        self.body = run.new_body(SineBody, inputs=self.inputs.dim, width=_WIDTH, outputs=len(self.y))
+        self.body.requires_grad_(False).to(run.device)
         self.ridge = _RIDGES[-1]
 
     def input_map(self) -> Transform:
         """To [−1, 1]: small phases lose the least in float32."""
-        unit = super().input_map()
+        unit = with_time(self.support.box, self.data.about.time_range).inverse()
         return Transform(2 * unit.matrix, 2 * unit.translation - 1)
 
     def search(self) -> None:
@@ -58,7 +67,7 @@ class Sines(ValueTrainer):
             self.run.stopped = self.run.stop.is_set()
             if (
                 self.run.stopped
-                or best[0] < _EXACT * self.spread[0]
+                or best[0] < _EXACT * self.columns.spread[0]
                 or self.run.elapsed > 0.5 * (self.run.seconds or torch.inf)
             ):
                 return
@@ -92,22 +101,26 @@ class Sines(ValueTrainer):
     def _swings(self) -> Tensor:
         """A unit vector across each wave, in the world, and then the world's axes."""
         dim, generator = self.data.dim, torch.Generator().manual_seed(self.run.seed + 1)
-        waves = self.body.waves.weight.cpu().double()[:, :dim] @ torch.from_numpy(np.linalg.inv(self.data.box.matrix))
+        waves = self.body.waves.weight.cpu().double()[:, :dim] @ torch.from_numpy(
+            np.linalg.inv(self.support.placed(self.data.latent).matrix)
+        )
         along, swings = normalize(waves, eps=1e-300), torch.randn(_WIDTH, dim, generator=generator, dtype=waves.dtype)
         return torch.cat([normalize(swings - along * (swings * along).sum(1, keepdim=True)), torch.eye(dim)])
 
 
-def looks_smooth(data: Samples) -> bool:
+def looks_smooth(data: Values) -> bool:
     """Whether sines are worth a try: a polynomial nearly fits the data, which is dense along every axis.
 
     Between a few planes or times, sines could swing wildly, and no withheld point would show it.
     """
-    some = np.random.default_rng(0).permutation(len(data.points))[:3000]
-    x = data.points[some] if data.times is None else np.c_[data.points[some], data.times[some]]
+    some = data.some(2000)
+    x = some.points if some.times is None else np.c_[some.points, some.times]
     x = (x - x.mean(axis=0)) / np.ptp(x, axis=0).clip(min=1e-300)
-    if data.nature == "sharp" or len(x) < 300 or min(len(np.unique(axis.round(3))) for axis in x.T) < 10:
+    if data.nature == "sharp" or len(x) < 300 or not np.isfinite(some.values).all():
+        return False
+    if min(len(np.unique(axis.round(3))) for axis in x.T) < 10:
         return False
     powers = [power for power in np.ndindex(*[7] * x.shape[1]) if sum(power) <= 6]
-    terms, values = np.prod(x[:, None] ** np.array(powers), axis=2), data.values[some].astype(np.float64)
+    terms, values = np.prod(x[:, None] ** np.array(powers), axis=2), some.values.astype(np.float64)
     left = values - terms @ np.linalg.lstsq(terms, values)[0]
     return bool(np.linalg.norm(left) < 0.02 * np.linalg.norm(values - values.mean(axis=0)))

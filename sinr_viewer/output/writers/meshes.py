@@ -33,7 +33,8 @@ def write_ply(mesh: TriangleMesh, path: Path) -> None:
 
 def write_obj(mesh: TriangleMesh, path: Path) -> None:
     with path.open("w", encoding="ascii") as stream:
-        np.savetxt(stream, mesh.vertices, "v %.17g %.17g %.17g")
+        rows = mesh.vertices if mesh.colours is None else np.c_[mesh.vertices, mesh.colours[:, :3]]
+        np.savetxt(stream, rows, "v %.17g %.17g %.17g" + " %.4f" * (rows.shape[1] - 3))
         np.savetxt(stream, mesh.vertex_normals(), "vn %.7f %.7f %.7f")
         np.savetxt(stream, mesh.faces.repeat(2, axis=1) + 1, "f %d//%d %d//%d %d//%d")
 
@@ -61,6 +62,8 @@ def write_glb(mesh: TriangleMesh, path: Path) -> None:
     node[:3, 3] = (low + high) / 2 if np.abs(low).max() > 4 * (high - low).max() else 0
     scene = trimesh.Scene()
     near = trimesh.Trimesh(mesh.vertices - node[:3, 3], mesh.faces, vertex_normals=mesh.vertex_normals(), process=False)
+    if mesh.colours is not None:
+        near.visual = trimesh.visual.ColorVisuals(near, vertex_colors=(255 * mesh.colours).round().astype(np.uint8))
     scene.add_geometry(near, transform=node)
     scene.export(path, "glb", include_normals=True)
 

@@ -8,6 +8,7 @@ import numpy as np
 from sinr_viewer.extract import has_surface, surface
 from sinr_viewer.extract.previews import preview
 from sinr_viewer.extract.spreading import spread
+from sinr_viewer.extract.surface import has_colours
 from sinr_viewer.extract.thin import needed_resolution
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.sampled import SampledShape
@@ -44,14 +45,14 @@ class SurfaceView(SolidView):
     colour: str = setting(
         "plain",
         "One colour, the normal's x, y, z as red, green, blue, or the data's own colours.",
-        among=lambda field: ("plain", "normal", *[OWN] * _has_colours(field)),
+        among=lambda field: ("plain", "normal", *[OWN] * has_colours(field)),
     )
     resolution: int = setting(128, "Cells along the longest side. Zooming in adds more.", span=(16, 512))
     tint: str = "#f4e3c1"
 
     @classmethod
     def default_for(cls, field: FieldLike) -> Self | None:
-        return cls(colour=OWN if _has_colours(field) else "plain") if has_surface(field) else None
+        return cls(colour=OWN if has_colours(field) else "plain") if has_surface(field) else None
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh | None:
         if sight.draft:
@@ -111,10 +112,6 @@ class SurfaceErrorView(SurfaceView):
         )
         errors = self.truth(field.latent.to_world.inverse() @ shell.vertices, channels=["distance"])["distance"]
         return replace(shell, colours=colours_of(errors * self.unit, legend), legend=legend)
-
-
-def _has_colours(field: FieldLike) -> bool:
-    return isinstance(field, SampledShape) and field.source.has_colours
 
 
 def _with_detail(coarse: TriangleMesh, field: FieldLike, resolution: int, sight: Sight, cell: float) -> TriangleMesh:

@@ -15,6 +15,9 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About
 from sinr_viewer.geometry import Array, Transform, TriangleMesh
 
+# Between labels that touch, so that a fit can keep them apart: of the longest side, and its limits in voxels.
+_GAP, _GAPS = 1 / 250, (0.1, 0.8)
+
 
 def raster_contents(
     about: About, frames: Sequence[Mapping[str, Variable]], shape: Sequence[int], placement: Transform
@@ -61,24 +64,41 @@ def volume_contents(about: About, voxels: Array, placement: Transform, options: 
 
 
 def labels_shape(about: About, voxels: Array, placement: Transform) -> Shape:
-    """The closed boundary of the [z, y, x] voxels that are not 0, with a colour for each label."""
+    """A closed surface for each label among [z, y, x] voxels, in a colour of its own. 0 is the ground."""
     from matplotlib import colormaps
     from skimage.measure import marching_cubes
 
     require_at_most(about.name, voxels.size, "voxels")
     if not (inside := voxels != 0).any():
         raise InputError(f"{about.name}: has no labelled voxel.")
-    (crop,) = ndimage.find_objects(inside.view(np.uint8))
-    # At exactly a half, voxels that touch along an edge would give a surface that is not a manifold.
-    vertices, faces, _, _ = marching_cubes(np.pad(inside[crop], 1), 0.499, gradient_direction="descent")
-    indices, padded = (2 * vertices.astype(np.float64)).round() / 2, np.pad(voxels[crop], 1)
-    # A vertex lies between a voxel of its label and one of the ground.
-    low, high = (padded[tuple(rounded(indices).astype(int).T)] for rounded in (np.floor, np.ceil))
-    labels, which = np.unique(np.where(low != 0, low, high), return_inverse=True)
-    colours = colormaps["tab20"](which % 20) if len(labels) > 1 else None
-    mesh = placement @ TriangleMesh((indices + [axis.start - 1 for axis in crop])[:, ::-1], faces, None, colours)
-    note = f"Its {len(np.unique(voxels[inside])):,} labels are one surface, with no wall where two of them touch."
-    return Shape.of(mesh, about, kind="label volume", notes=(note,) * (len(labels) > 1))
+    (whole,), labels, parts, touch = (
+        ndimage.find_objects(inside.view(np.uint8)),
+        np.unique(voxels[inside]),
+        list[TriangleMesh](),
+        False,
+    )
+    numbers, corner = np.pad(voxels[whole], 1), np.array([axis.start - 1 for axis in whole])
+    if voxels.dtype.kind not in "iu" or not 0 < labels[0] <= labels[-1] < 2**16:
+        numbers = (np.searchsorted(labels, numbers) + 1).astype(np.int32) * (numbers != 0)
+    gap = float(np.clip(max(numbers.shape) * _GAP, *_GAPS))
+    for number, crop in enumerate(ndimage.find_objects(numbers), start=1):
+        if crop is not None:
+            around = numbers[tuple(slice(axis.start - 1, axis.stop + 1) for axis in crop)]
+            # At exactly a half, voxels that touch along an edge would give a surface that is not a manifold.
+            vertices, faces, _, _ = marching_cubes(around == number, 0.499, gradient_direction="descent")
+            # A vertex lies between a voxel of its label and another one.
+            indices = (2 * vertices.astype(np.float64)).round() / 2
+            low, high = (around[tuple(rounded(indices).astype(int).T)] for rounded in (np.floor, np.ceil))
+            touch |= (is_shared := (low != 0) & (high != 0)).any()
+            indices += indices % 1 * (gap * is_shared * np.where(low == number, -1, 1))[:, None]
+            colour: Array | None = (
+                np.array(colormaps["tab20"]((2 * len(parts) + len(parts) // 10 % 2) % 20)) if len(labels) > 1 else None
+            )
+            parts.append(
+                TriangleMesh((indices + corner + [axis.start - 1 for axis in crop])[:, ::-1], faces, None, colour)
+            )
+    note = f"Its {len(labels):,} labels are each a shape. Where two touch, they are set {gap:.2g} voxels apart."
+    return Shape.of(placement @ TriangleMesh.joined(parts), about, kind="label volume", notes=(note,) * bool(touch))
 
 
 def _are_labels(voxels: Array) -> bool:

@@ -7,6 +7,7 @@ import base64
 import json
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,6 +17,8 @@ from scipy.spatial.transform import Rotation
 
 from sinr_viewer.data.contents import Options
 from sinr_viewer.data.guards import decoding, require_at_most, truncated
+from sinr_viewer.data.paint import Coat, Paint, Texture
+from sinr_viewer.data.readers.shapes.materials import Materials
 from sinr_viewer.data.shapes import NO_FACES, Shape, rgba_of
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About
@@ -32,16 +35,20 @@ def read_gltf(path: Path, options: Options) -> Shape:
     with decoding(path, "a glTF file", TypeError, AttributeError):  # Its JSON may have any shape.
         file = _File(path)
         placed = list(file.primitives())
-    meshes = [mesh for mode, mesh in placed if mode >= _TRIANGLES]
-    if not (kept := meshes or [mesh for mode, mesh in placed if mode == _POINTS]):
+    meshes = [(mesh, coat) for mode, mesh, coat in placed if mode >= _TRIANGLES]
+    if not (kept := meshes or [(mesh, coat) for mode, mesh, coat in placed if mode == _POINTS]):
         raise InputError(f"{path}: holds no triangle and no cloud of points.")
-    unused = {
-        key: "not part of the surface" for key in ("textures", "materials", "animations") if file.document.get(key)
-    }
-    unused |= {"lines or points": "beside the triangles"} if len(kept) < len(placed) else {}
-    return Shape.of(
-        TriangleMesh.joined(kept), About(path.name, position_unit="m"), unused=unused, files=tuple(file.companions)
+    raw, firsts = (
+        TriangleMesh.joined([mesh for mesh, _ in kept]),
+        np.cumsum([0, *(len(mesh.faces) for mesh, _ in kept)]),
     )
+    coats = [replace(coat, faces=coat.faces + first) for (_, coat), first in zip(meshes, firsts, strict=False)]
+    paint = Paint.of(raw, coats) if raw.colours is None or any(coat.texture for coat in coats) else None
+    keys = ("animations", *(() if paint else ("textures", "materials")))
+    unused = {key: "not part of the surface" for key in keys if file.document.get(key)} | file.materials.unused
+    unused |= {"lines or points": "beside the triangles"} if len(kept) < len(placed) else {}
+    files = (*file.companions, *file.materials.files)
+    return Shape.of(raw, About(path.name, position_unit="m"), paint=paint, unused=unused, files=files)
 
 
 class _File:
@@ -59,10 +66,11 @@ class _File:
         for needed in self.document.get("extensionsRequired", []):
             if not needed.startswith(_UNDERSTOOD):
                 raise InputError(f"{path}: needs {needed}, which is not read. Export it without that extension.")
+        self.materials, self._textures = Materials(path), dict[int, Texture | None]()
         self._buffers = [self._buffer(buffer, inner) for buffer in self.document.get("buffers", [])]
 
-    def primitives(self) -> Iterator[tuple[int, TriangleMesh]]:
-        """Each one of the file's scene, with its mode, where it lies in the world."""
+    def primitives(self) -> Iterator[tuple[int, TriangleMesh, Coat]]:
+        """Each one of the file's scene, with its mode and its coat, where it lies in the world."""
         nodes, scenes, count = self.document.get("nodes", []), self.document.get("scenes"), 0
         parents = {child: index for index, node in enumerate(nodes) for child in node.get("children", [])}
         roots = scenes[self.document.get("scene", 0)].get("nodes", []) if scenes else range(len(nodes))
@@ -77,13 +85,16 @@ class _File:
             node, mesh = nodes[index], self.document["meshes"][nodes[index]["mesh"]]
             for primitive in mesh["primitives"]:
                 own = self._mesh(primitive, node, node.get("weights", mesh.get("weights", [])), world)
+                coat = self._coat(primitive, own)
                 for matrix in (
                     [np.eye(4)] if "skin" in node else (world[index] @ each for each in self._instances(node))
                 ):
                     require_at_most(self.path, count := count + max(len(own.faces), 1), "triangles")
-                    faces = own.faces[:, ::-1] if np.linalg.det(matrix) < 0 else own.faces
+                    order = slice(None, None, -1 if np.linalg.det(matrix) < 0 else 1)
+                    faces, tint = own.faces[:, order], coat.tint if coat.tint.ndim == 1 else coat.tint[:, order]
+                    placed = replace(coat, tint=tint, places=None if coat.places is None else coat.places[:, order])
                     vertices = own.vertices @ matrix[:3, :3].T + matrix[:3, 3]
-                    yield primitive.get("mode", _TRIANGLES), TriangleMesh(vertices, faces, None, own.colours)
+                    yield primitive.get("mode", _TRIANGLES), TriangleMesh(vertices, faces, None, own.colours), placed
 
     def _mesh(self, primitive: Any, node: Any, weights: list[float], world: list[Array]) -> TriangleMesh:
         attributes, mode = primitive["attributes"], primitive.get("mode", _TRIANGLES)
@@ -115,6 +126,42 @@ class _File:
         return TriangleMesh(
             vertices, faces, None, rgba_of(self._array(attributes["COLOR_0"])) if "COLOR_0" in attributes else None
         )
+
+    def _coat(self, primitive: Any, mesh: TriangleMesh) -> Coat:
+        """The base colour. Its factor is of light, and not of a screen's values."""
+        material = self.document["materials"][primitive["material"]] if "material" in primitive else {}
+        base, faces = material.get("pbrMetallicRoughness", {}), np.arange(len(mesh.faces))
+        tint, use = (
+            np.clip(base.get("baseColorFactor", [1, 1, 1])[:3], 0, 1) ** (1 / 2.2),
+            base.get("baseColorTexture", {}),
+        )
+        tint = tint if mesh.colours is None else tint * mesh.colours[mesh.faces, :3]
+        places = primitive["attributes"].get(f"TEXCOORD_{use.get('texCoord', 0)}")
+        if places is None or "index" not in use or not (texture := self._texture(use["index"])):
+            return Coat(faces, tint)
+        move = use.get("extensions", {}).get("KHR_texture_transform", {})
+        cos, sin = np.cos(angle := move.get("rotation", 0)), np.sin(angle)
+        moved = (self._array(places) * move.get("scale", 1)) @ np.array([[cos, -sin], [sin, cos]]) + move.get(
+            "offset", 0
+        )
+        return Coat(faces, tint, texture, moved[mesh.faces])
+
+    def _texture(self, index: int) -> Texture | None:
+        entry = self.document["textures"][index]
+        source = next(
+            (each["source"] for each in (entry, *entry.get("extensions", {}).values()) if "source" in each), None
+        )
+        if source is not None and source not in self._textures:
+            image, name = self.document["images"][source], f"image {source}"
+            if "bufferView" in image:
+                length = self.document["bufferViews"][image["bufferView"]]["byteLength"]
+                texture = self.materials.decoded(name, self._rows(image, length, 1, np.dtype("u1")).tobytes())
+            elif image["uri"].startswith("data:"):
+                texture = self.materials.decoded(name, self._buffer(image, b""))
+            else:
+                texture = self.materials.texture(unquote(image["uri"]))
+            self._textures[source] = texture
+        return None if source is None else self._textures[source]
 
     def _instances(self, node: Any) -> list[Array]:
         attributes = node.get("extensions", {}).get(_INSTANCING, {}).get("attributes", {})

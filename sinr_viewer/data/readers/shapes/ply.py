@@ -8,9 +8,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from sinr_viewer.data.cleaning.polygons import triangulated
+from sinr_viewer.data.cleaning.polygons import polygons_of, triangle_corners, triangulated
 from sinr_viewer.data.contents import Options
 from sinr_viewer.data.guards import decoding, require_at_most, require_memory, truncated
+from sinr_viewer.data.paint import Coat, Paint, Texture, coat_of_faces
+from sinr_viewer.data.readers.shapes.materials import Materials
 from sinr_viewer.data.shapes import Shape, rgba_of
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About
@@ -31,15 +33,16 @@ class _Element:
 
 
 def read_ply(path: Path, options: Options) -> Shape:
-    raw, others = raw_ply(path)
-    return Shape.of(raw, About(path.name), unused=dict.fromkeys(others, "not part of the surface"))
+    raw, others, paint = raw_ply(path, materials := Materials(path))
+    unused = dict.fromkeys(others, "not part of the surface") | materials.unused
+    return Shape.of(raw, About(path.name), paint=paint, unused=unused, files=tuple(materials.files))
 
 
-def raw_ply(path: Path) -> tuple[TriangleMesh, list[str]]:
-    """As the file has it, and the names of its other properties."""
+def raw_ply(path: Path, materials: Materials | None = None) -> tuple[TriangleMesh, list[str], Paint | None]:
+    """As the file has it, the names of its other properties, and with `materials` its paint."""
     require_memory(path, 6 * path.stat().st_size)
     with decoding(path, "a PLY file"), path.open("rb") as stream:
-        elements, is_text = _header(path, stream)
+        elements, is_text, images = _header(path, stream)
         _check_counts(path, elements, path.stat().st_size - stream.tell(), is_text)
         # Text becomes a run of doubles, which is then read like a binary body.
         body = np.fromstring(stream.read(), sep=" ").data.cast("B") if is_text else memoryview(stream.read())
@@ -63,7 +66,10 @@ def raw_ply(path: Path) -> tuple[TriangleMesh, list[str]]:
         corners = (
             polygons.ravel() if isinstance(polygons, np.ndarray) else np.fromiter(chain.from_iterable(polygons), float)
         )
-        faces = triangulated(vertices, corners, sizes)
+        faces, coats = triangulated(vertices, corners, sizes), []
+        if materials and len(faces) and (images or "red" in face):
+            triangles = triangle_corners(vertices, corners.astype(np.int64), sizes)
+            coats = _coats(vertex, face, faces, triangles, sizes, [materials.texture(name) for name in images])
     kept = {"x", "y", "z", "nx", "ny", "nz", "red", "green", "blue", "alpha"}
     others = [key for key in vertex if key not in kept] + [
         f"faces' {key}" for key in face if not key.startswith("vertex_ind")
@@ -73,7 +79,39 @@ def raw_ply(path: Path) -> tuple[TriangleMesh, list[str]]:
         _stacked(vertex, "red", "green", "blue"),
         None if len(faces) else _stacked(vertex, "nx", "ny", "nz"),
     )
-    return TriangleMesh(vertices, faces, normals, None if colours is None else rgba_of(colours)), others
+    raw = TriangleMesh(vertices, faces, normals, None if colours is None else rgba_of(colours))
+    return raw, others, Paint.of(raw, coats)
+
+
+def _coats(
+    vertex: dict[str, Any],
+    face: dict[str, Any],
+    faces: Array,
+    triangles: Array,
+    sizes: Array,
+    textures: list[Texture | None],
+) -> list[Coat]:
+    """The properties that they are made from are taken away."""
+    polygons = polygons_of(triangles, sizes)
+    names = next(
+        (pair for pair in (("s", "t"), ("u", "v"), ("texture_u", "texture_v")) if set(pair) <= set(vertex)), ()
+    )
+    if any(textures) and (names or "texcoord" in face):
+        if "texcoord" in face:
+            places = np.concatenate(list(face.pop("texcoord"))).reshape(-1, 2)[triangles]
+        else:
+            places = np.stack([vertex.pop(name) for name in names], axis=1)[faces]
+        which = np.asarray(face.pop("texnumber", np.zeros(len(sizes))))[polygons]
+        own = (np.flatnonzero(which == index) for index in range(len(textures)))
+        return [
+            Coat(rows, np.ones(3), texture, places[rows] * [1, -1] + [0, 1])
+            for rows, texture in zip(own, textures, strict=True)
+        ]
+    if "red" in vertex or (colours := _stacked(face, "red", "green", "blue")) is None:
+        return []
+    for name in ("red", "green", "blue", "alpha"):
+        face.pop(name, None)
+    return [coat_of_faces(rgba_of(colours)[polygons])]
 
 
 def _stacked(columns: dict[str, Any], *names: str) -> Array | None:
@@ -82,11 +120,11 @@ def _stacked(columns: dict[str, Any], *names: str) -> Array | None:
     return np.stack([columns[name] for name in names], axis=1, dtype=np.float64)
 
 
-def _header(path: Path, stream: BinaryIO) -> tuple[list[_Element], bool]:
+def _header(path: Path, stream: BinaryIO) -> tuple[list[_Element], bool, list[str]]:
     if stream.readline(64).decode("utf-8-sig", "replace").strip().lower() != "ply":
         raise InputError(f"{path}: is not a PLY file: it does not start with 'ply'.")
     elements: list[_Element] = []
-    order = "="
+    order, images = "=", []
     while line := stream.readline(1 << 16):
         match line.decode("latin-1").lower().split():
             case ["format", encoding, *_]:
@@ -95,8 +133,10 @@ def _header(path: Path, stream: BinaryIO) -> tuple[list[_Element], bool]:
                 elements.append(_Element(name, int(count)))
             case ["property", "list", *types, name] | ["property", *types, name]:
                 elements[-1].properties[name] = [order + ("d" if order == "=" else _CODES[t]) for t in types]
+            case ["comment", "texturefile", _, *_]:
+                images.append(line.decode("utf-8", "replace").split(maxsplit=2)[2].strip())
             case ["end_header"]:
-                return elements, order == "="
+                return elements, order == "=", images
     raise InputError(f"{path}: is truncated: its header has no 'end_header'.")
 
 

@@ -1,0 +1,1 @@
+"""Least squares for the linear part of a network."""
