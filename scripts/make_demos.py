@@ -23,7 +23,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for name in arguments.names:
         data = toy_shapes() if name == "family" else demo_data(name, download=arguments.download)
-        field = sv.fit(data, steps=TABLE[name].steps, device="cpu", family=name == "family")
+        field = sv.fit(data, steps=TABLE[name].steps, size=TABLE[name].size, device="cpu", family=name == "family")
         field = with_encoder(field, Run()) if name in ("bunny", "family") else field
         field = with_picture_encoder(field, Run(steps=5000)) if field.pictures else field
         # The photographs are their makers', so a demo ships without them.

@@ -38,7 +38,7 @@ def handedness(points):
 
 @cache
 def helix():
-    return sv.fit(helix_mesh(), name="helix", steps=120)
+    return sv.fit(helix_mesh(), name="helix")
 
 
 @cache
@@ -46,7 +46,7 @@ def patch():
     """Optical flow that is known only in the top right of its 120 × 80 frame, where it points to the right."""
     flow = np.full((80, 120, 2), np.nan)
     flow[5:30, 80:115] = [3, 0]
-    return sv.fit(flow, name="patch", steps=5)
+    return sv.fit(flow, name="patch")
 
 
 def flow_with_frames(flow, frames, name):

@@ -40,12 +40,12 @@ def flow_files(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_fit_is_kept_beside_a_good_one_and_the_status_says_so(command, table, monkeypatch, number):
-    report, good = training.Run.report, table.with_name("good.sinr")
-    monkeypatch.setattr(training.Run, "report", lambda *given: (signal.raise_signal(number), report(*given))[1])
-    assert command("fit", table, "-o", good, "--recipe", "grids")[0] == 128 + number
+    tell, good = training.Run.tell, table.with_name("good.sinr")
+    monkeypatch.setattr(training.Run, "tell", lambda *given: (given[-1] or signal.raise_signal(number), tell(*given)))
+    assert command("fit", table, "-o", good, "--recipe", "grids", "--seconds", 600)[0] == 128 + number
     first = good.read_bytes()
     for name in ("good.stopped.sinr", "good.stopped-2.sinr"):
-        status, said, _ = command("fit", table, "-o", good, "--recipe", "grids", "--seed", 1)
+        status, said, _ = command("fit", table, "-o", good, "--recipe", "grids", "--seconds", 600, "--seed", 1)
         assert (status, name in said, good.read_bytes()) == (128 + number, True, first)
         assert sv.load(table.with_name(name)).about.fit.stopped
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,7 +13,6 @@ from PIL import Image
 import sinr_viewer as sv
 from sinr_viewer.analysis import describe_fit
 from sinr_viewer.data.readers.images.photographs import read_frame
-from sinr_viewer.fitting import schedule
 from sinr_viewer.fitting.picture_encoder import with_picture_encoder
 from sinr_viewer.fitting.training import Run
 from tests.fields import demo, flow_with_frames, patch, points_in_support
@@ -112,14 +111,15 @@ def test_bad_input_names_its_cause(make, cause):
 
 
 def test_the_commands_train_store_and_use_an_encoder(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(schedule, "with_picture_encoder", partial(with_picture_encoder, steps=200))
     monkeypatch.chdir(tmp_path)
     first = skimage.data.coffee()[::4, ::4]
     picture, g = turned(first, 200, True, (120, 131))
     Image.fromarray(first).save("first.png")
     Image.fromarray((picture * 255).astype(np.uint8)).save("turned.png")
     np.save("flow.npy", np.full((*first.shape[:2], 2), [2.0, 0]))
-    assert "The encoder finds" in command("fit", "flow.npy", "first.png", "--encoder", "--steps", 5, "-o", "f.sinr")[1]
+    assert (
+        "The encoder finds" in command("fit", "flow.npy", "first.png", "--encoder", "--steps", 200, "-o", "f.sinr")[1]
+    )
     report = json.loads(command("align", "f.sinr", "turned.png", "-o", "posed.sinr", "--json")[1])
     assert degrees_between(np.array(report["matrix"]), g.matrix) < 2
     np.testing.assert_allclose(sv.load("posed.sinr")([[60, 65]])["flow"][0], g.matrix @ [2, 0], atol=0.2)

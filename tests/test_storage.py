@@ -88,3 +88,11 @@ def test_files_of_every_format_version_give_the_values_that_they_always_gave(pat
         assert sv.load(path).covers(expected["points"], expected["time"]).tolist() == expected["covered"]
     for name, values in sv.load(path)(expected["points"], expected["time"]).items():
         np.testing.assert_allclose(values, expected[name], rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.sinr")), ids=lambda path: path.name)
+def test_saving_a_file_of_any_version_again_loses_nothing(path, tmp_path):
+    (field := sv.load(path)).save(tmp_path / "again.sinr")
+    again, points = sv.load(tmp_path / "again.sinr"), points_in_support(field, 200)
+    np.testing.assert_equal(again(points), field(points))
+    assert (again.about, again.encoder is None) == (field.about, field.encoder is None)

@@ -44,7 +44,7 @@ def test_a_shapes_error_grows_when_it_is_moved_off_its_data():
 
 def test_the_truth_and_the_error_steer_with_the_prediction():
     data = sv.read(LATTICE, vortex(LATTICE))
-    item = compared(Item.of(sv.fit(data, steps=20)), data=data)
+    item = compared(Item.of(sv.fit(data, tolerance=0.02)), data=data)
     g = sv.Pose(rotate=30, scale=2, mirror=True).transform(item.field)
     truth, prediction, error = ((g @ (panel.field or item.field))(g @ LATTICE)["velocity"] for panel in item.panels)
     np.testing.assert_allclose(truth, vortex(LATTICE) @ g.matrix.T, atol=1e-6)

@@ -12,7 +12,6 @@ import numpy as np
 
 from sinr_viewer.data.dataset import Dataset
 from sinr_viewer.data.guards import require_at_most
-from sinr_viewer.data.paint import Paint
 from sinr_viewer.data.values import finite_rows
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About, Channel
@@ -21,10 +20,14 @@ from sinr_viewer.fields.sampled import SampledShape
 from sinr_viewer.geometry import Array, Latent, Transform, TriangleMesh
 
 if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
+    from sinr_viewer.data.paint import Paint
     from sinr_viewer.domains.surface import Discs, NearestSurface
 
 NO_FACES = np.empty((0, 3), dtype=np.int64)
 _FEWEST = 8
+_DOTS = 500_000  # Of colour. A point has the colour of the nearest.
 _PADDING, _THICKNESS = 0.025, 0.004  # Of the longest side: around the box, and of the band that is occupied.
 _TETRAHEDRON = TriangleMesh(
     np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]), np.array([[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]])
@@ -76,7 +79,7 @@ class Shape(Dataset):
 
     @property
     def channels(self) -> Mapping[str, Channel]:
-        return shape_channels(self.about.position_unit)
+        return shape_channels(self.about.position_unit, self.has_colours)
 
     @property
     def has_colours(self) -> bool:
@@ -151,7 +154,11 @@ class Shape(Dataset):
     def values_at(self, points: Array, times: Array | None, names: list[str]) -> dict[str, Array]:
         distances, normals = self._nearest(points)
         occupancy = 1.0 * (np.abs(distances) < _THICKNESS * self.box.sides.max())
-        return {"occupancy": occupancy, "distance": distances, "normal": normals}
+        values = {"occupancy": occupancy, "distance": distances, "normal": normals}
+        if "colour" in names:
+            tree, colours = self._dots
+            values["colour"] = colours[tree.query(points, workers=-1)[1]]
+        return values
 
     def random_points(self, count: int, seed: int = 0) -> Array:
         """On the surface."""
@@ -187,6 +194,13 @@ class Shape(Dataset):
         from sinr_viewer.domains.surface import NearestSurface
 
         return NearestSurface(self.surface)
+
+    @cached_property
+    def _dots(self) -> tuple[KDTree, Array]:
+        from scipy.spatial import KDTree
+
+        points, colours = self.coloured_points(_DOTS)
+        return KDTree(points, balanced_tree=False), colours
 
     @cached_property
     def _drawn(self) -> dict[tuple[int, bool], TriangleMesh]:

@@ -28,17 +28,18 @@ class Original:
 
 @dataclass(frozen=True)
 class Demo:
-    """It is fitted in so many `steps`, to its `originals` or else to data of our own making."""
+    """It is fitted in so many `steps` and within any `size`, to its `originals` or else to data of our own making."""
 
     credit: str
     steps: int
     originals: tuple[Original, ...] = ()
+    size: str | None = None
 
 
 TABLE = {
     "bunny": Demo(
         "Stanford Computer Graphics Laboratory (Turk and Levoy, 1994). For research, not for commercial use.",
-        1500,
+        6000,
         (
             Original(
                 "meshes/bun_zipper.ply",
@@ -47,11 +48,12 @@ TABLE = {
                 "e5bfa06a738e5c59e4c147c6edc17df99e09735daa3432391e841fba825a2a33",
             ),
         ),
+        "275kB",
     ),
     "flow": Demo("Appendix B of 'SINR: Equivariant Neural Vector Fields' (Ruhe and Forré, 2024).", 1),
     "dimetrodon": Demo(
         "Middlebury flow benchmark (Baker, Scharstein, Lewis, Roth, Black and Szeliski, 2011).",
-        12_000,
+        10_000,
         (
             Original(
                 "optical_flow/middlebury/Dimetrodon/flow10.flo",
@@ -72,10 +74,13 @@ TABLE = {
                 "7174b407aee61b6eec3d83c5111ea2f77eea41e58bbd48592e6d87600ad8e49b",
             ),
         ),
+        "195kB",
     ),
-    "motorcycle": Demo("Middlebury 2014 stereo data (Scharstein and others, 2014), as scikit-image ships it.", 10_000),
+    "motorcycle": Demo(
+        "Middlebury 2014 stereo data (Scharstein and others, 2014), as scikit-image ships it.", 10_000, size="450kB"
+    ),
     "types": Demo("The rule for each type, with A the matrix of g.", 1),
-    "family": Demo("Three shapes in one network. The sliders on s blend them.", 1800),
+    "family": Demo("Three shapes in one network. The sliders on s blend them.", 3000, size="400kB"),
 }
 DEMOS = tuple(TABLE)
 

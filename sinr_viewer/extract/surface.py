@@ -29,7 +29,7 @@ def has_surface(field: FieldLike) -> bool:
 
 
 def has_colours(field: FieldLike) -> bool:
-    return field.source.has_colours if isinstance(field, SampledShape) else "colour" in field.channels
+    return "colour" in field.channels
 
 
 def usual_resolution(field: FieldLike) -> int:

@@ -22,7 +22,8 @@ def needed_resolution(field: FieldLike, on_batch: Callable[[int], None] = lambda
     if blend not in known:
         on_batch(_RAYS * _SAMPLES)
         thickness, area = _thickness(field.latent.to_world.inverse() @ field)
-        known[blend] = int(min(np.ceil(1.1 / thickness), _FINEST, (_MOST_VERTICES / max(area, 1e-9)) ** 0.5))
+        wanted = max(np.ceil(1.1 / thickness), field.network.body.settings.get("needs", 0))
+        known[blend] = int(min(wanted, _FINEST, (_MOST_VERTICES / max(area, 1e-9)) ** 0.5))
     return known[blend]
 
 

@@ -53,9 +53,6 @@ class ValueSource(Source, Protocol):
 
 
 class ShapeSource(Source, Protocol):
-    @property
-    def has_colours(self) -> bool: ...
-
     def exact(self) -> TriangleMesh:
         """As it is. A cloud has no faces."""
 

@@ -81,7 +81,7 @@ def fit(
             _require_fittable(data, run, alone=not family)
         if reason := RECIPES[recipe].unsuited(data, physics := Physics.of(data, periodic, incompressible)):
             raise InputError(f"{data.about.name}: the recipe '{recipe}' {reason}.")
-        fitted = finished(*solved(parts, physics, run), run) if family else RECIPES[recipe].fit(data, run, physics)
+        fitted = finished(solved(parts, physics, run), run) if family else RECIPES[recipe].fit(data, run, physics)
         field = _reported(fitted, parts, physics, run)
     if encoder and not run.stopped:
         with using(CPU):

@@ -122,11 +122,11 @@ def test_the_bunnys_normals_and_discs(data):
     assert np.pi * np.sum(cloud.radii**2) < 2.5 * truth.area
 
 
-def test_separate_and_thin_parts_face_out_and_a_stray_point_stays_small():
+def test_separate_and_thin_parts_face_out_and_a_stray_point_is_left_out():
     ball, fine = np.array(BALL.vertices), np.array(trimesh.creation.icosphere(4).vertices)
     cloud = read(np.vstack([ball, fine * [1, 1, 0.08] + 4, [[30, 0, 0]]]) + 1e7)
-    assert (np.vecdot(cloud.surface.normals[:-1], np.vstack([ball, fine / [1, 1, 0.08]])) > 0).mean() > 0.99
-    assert cloud.surface.radii[-1] < 0.2
+    assert (np.vecdot(cloud.surface.normals, np.vstack([ball, fine / [1, 1, 0.08]])) > 0).mean() > 0.99
+    assert cloud.left_out["stray points"] == 1
 
 
 @pytest.mark.parametrize("extras", ["", "c", "i", "n", "cn", "in"])

@@ -120,3 +120,18 @@ def test_a_3d_flow_has_solid_arrows_with_none_in_its_gaps(window):
         pixels = lit(window.moving())
         assert pixels.mean() > 0.01
         assert pixels[220:260, 220:260].any() == bool(angle)
+
+
+def test_the_slider_smooths_a_fit(window, fitter, tmp_path):
+    np.savetxt(
+        tmp_path / "piv.txt", np.c_[LATTICE, vortex(LATTICE) + np.random.default_rng(0).normal(0, 0.02, (625, 2))]
+    )
+    fitter.open_files([tmp_path / "piv.txt"])
+    window.qtbot.waitUntil(window["fit"].isEnabled, timeout=20_000)
+    window["fit"].click()
+    window.qtbot.waitUntil(lambda: window["smoothing"].value() > 0, timeout=30_000)
+    before = window.settled()
+    window["smoothing"].setValue(6)
+    window.qtbot.waitUntil(lambda: window.controller.item.field.about.fit.smoothing == pytest.approx(6), timeout=30_000)
+    assert not window["auto_smoothing"].isChecked()
+    assert unlike(window.settled(), before) > 0.05

@@ -4,7 +4,7 @@ from sinr_viewer.analysis import value_errors
 from sinr_viewer.data import Dataset, Values
 from sinr_viewer.fields import Errors
 from sinr_viewer.fitting.physics import Physics
-from sinr_viewer.fitting.recipes.grids import finished, grids, solved
+from sinr_viewer.fitting.recipes.grids import finished, grids, solved, wanted_scale
 from sinr_viewer.fitting.recipes.sines import Sines, looks_smooth
 from sinr_viewer.fitting.training import Fitted, Run
 
@@ -18,12 +18,12 @@ def best(data: Dataset, run: Run, physics: Physics) -> Fitted:
         return grids(data, run, physics)
     if data.formula:
         return _sines(data, run, physics, _SMOOTH_ENOUGH) or grids(data, run, physics)
-    solution, scale = solved({data.about.name: data}, physics, run)
+    solution = solved({data.about.name: data}, physics, run)
     if not run.is_late and looks_smooth(data):
-        error = _worst(solution.fitted(solution.field(scale), scale).withheld or {})
+        error = _worst(solution.fitted(solution.field(scale := wanted_scale(solution, run)), scale).withheld or {})
         if error > _EXACT and (fitted := _sines(data, run, physics, min(error / 2, _NOISELESS))):
             return fitted
-    return finished(solution, scale, run)
+    return finished(solution, run)
 
 
 def _sines(data: Values, run: Run, physics: Physics, most: float) -> Fitted | None:

@@ -1,5 +1,6 @@
 """The usual recipe: solve for features on grids, round them, and with a budget train a decoder that reads them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -34,17 +35,21 @@ class Solution(Protocol):
     def fitted(self, field: Field, scale: float) -> Fitted: ...
 
 
-def solved(parts: dict[str, Dataset], physics: Physics, run: Run) -> tuple[Solution, float]:
-    """Of one dataset or of a family's members; and the scale at which it has the error or the size that is wanted."""
+def solved(parts: dict[str, Dataset], physics: Physics, run: Run) -> Solution:
+    """Of one dataset or of a family's members."""
     values = {name: part for name, part in parts.items() if isinstance(part, Values)}
     shapes = {name: part for name, part in parts.items() if isinstance(part, Shape)}
-    solution: Solution = SolvedValues(values, physics, run) if values else SolvedShapes(shapes, run)
-    scale, decoded = max(run.effort**-0.5, solution.scales[0]), run.trains and solution.has_decoder
+    return SolvedValues(values, physics, run) if values else SolvedShapes(shapes, run)
+
+
+def wanted_scale(solution: Solution, run: Run, *, decoded: bool = False) -> float:
+    """The one at which it has the error or the size that is wanted."""
+    scale = max(run.effort**-0.5, solution.scales[0])
 
     @lru_cache
     def size(scale: float) -> float:
         field = solution.field(scale, decoded=decoded)
-        later = _REPORT + _FIGURES * len(field.channels) * len(parts) + _PATH * len(field.about.inputs)
+        later = _REPORT + _FIGURES * len(field.channels) * max(len(field.members), 1) + _PATH * len(field.about.inputs)
         return len(encoded(field, Path(Path.cwd().anchor))) + later
 
     if run.tolerance is not None:
@@ -54,18 +59,22 @@ def solved(parts: dict[str, Dataset], physics: Physics, run: Run) -> tuple[Solut
     if run.size is not None and (run.tolerance is None or size(scale) > run.size):
         scale = scale_for(size, run.size, -0.7, solution.scales)
         if size(scale) > run.size:
-            raise InputError(f"{next(iter(parts))}: its fit cannot be smaller than {described(1.01 * size(scale))}.")
-    return solution, scale
+            name = solution.field(scale).about.name
+            raise InputError(f"{name}: its fit cannot be smaller than {described(1.01 * size(scale))}.")
+    return scale
 
 
-def finished(solution: Solution, scale: float, run: Run) -> Fitted:
-    """A decoder is kept only if it lowers the error."""
-    field = solution.field(scale)
+def finished(solution: Solution, run: Run) -> Fitted:
+    """A decoder is kept only if it lowers the error, within any size."""
+    field = solution.field(scale := wanted_scale(solution, run))
     if solution.has_decoder and run.has_time_to_train():
         run.tell(field, error := solution.error(field), solution.unit, 0)
-        plain = solution.field(scale, decoded=True)
-        run.train(trainer := DecoderTrainer(plain, solution.lessons(plain, scale), run, solution.error, solution.unit))
-        field = trainer.field() if trainer.error() < error else field
+        with suppress(InputError):  # The size leaves no room for it.
+            own = scale if run.size is None else wanted_scale(solution, run, decoded=True)
+            plain = solution.field(own, decoded=True)
+            trainer = DecoderTrainer(plain, solution.lessons(plain, own), run, solution.error, solution.unit)
+            run.train(trainer)
+            field, scale = (trainer.field(), own) if trainer.error() < error else (field, scale)
     run.tell(field, error := solution.error(field), solution.unit, 1, "scoring")
     fitted = solution.fitted(field, scale)
     if run.tolerance is None or error <= run.tolerance:
@@ -76,4 +85,4 @@ def finished(solution: Solution, scale: float, run: Run) -> Fitted:
 
 
 def grids(data: Dataset, run: Run, physics: Physics) -> Fitted:
-    return finished(*solved({data.about.name: data}, physics, run), run)
+    return finished(solved({data.about.name: data}, physics, run), run)

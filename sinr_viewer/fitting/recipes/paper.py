@@ -95,7 +95,7 @@ class PaperShape:
         predicted = self.body.head(self.body(torch.cat([points, anywhere]).T))
         labels = (torch.arange(2 * _BATCH, device=points.device) < _BATCH).float()
         occupancy = functional.binary_cross_entropy_with_logits(predicted[:, 0], labels)
-        return occupancy + functional.mse_loss(predicted[:_BATCH, 1:], normals)
+        return occupancy + (predicted[:_BATCH, 1:] - normals).square().mean()
 
     def error(self) -> float:
         logits = self.body.head(self.body(self._withheld.T))[:, 0].detach()

@@ -181,7 +181,7 @@ class Pyramid:
             samples = sampler(cell / 2 / self.resolution, chosen.nonzero()[:, 0], within)
             samples = samples[level.surrounds(samples.points / 2).nonzero()[:, 0]]
             solutions = self._solved([samples], [patches := patches_of(samples)])
-            self._add(solutions, [Sides(self.levels[-1], solutions[0], reach=5)])
+            self._add(solutions, [Sides(self.levels[-1], solutions[0], within)])
             before, (is_thin, area) = area, self._thin_bricks(patches)
             self.needs = math.ceil(2 * self.resolution / cell) if area / 4 < 0.35 * before else self.needs
         self.lost = area * self._cell(len(self.levels) - 1) ** 2 / whole

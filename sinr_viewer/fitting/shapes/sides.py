@@ -1,21 +1,28 @@
 """Which side of a surface a node is on, as the nearest known nodes along the grid's lines say."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
-from sinr_viewer.fields.networks.bricks import Bricks
+from sinr_viewer.fields.networks.bricks import Bricks, corners_of
 from sinr_viewer.fitting.shapes.distances import Estimate
 
 _BITS = 14
+_NEAR = 5  # Cells.
 _UNSEEN = 1 / 40  # The vote of a line that leaves the box, as if it had met the outside so many cells away.
 
 
 class Sides:
-    """From the known nodes of a level. With no `reach`, in its cells, a line that meets none of them leads outside."""
+    """From the known nodes of a level. A line that meets none of them leads outside.
 
-    def __init__(self, level: Bricks, solution: Estimate, reach: int | None = None) -> None:
+    If they are only `within` a region, so are the nodes that get a vote, and only near ones count.
+    """
+
+    def __init__(self, level: Bricks, solution: Estimate, within: Callable[[Tensor], Tensor] | None = None) -> None:
         nodes, distances = level.nodes[:, solution.known], solution.sides[solution.known]
-        self._reach, self._unseen, self._lines = reach or 1 << (_BITS - 1), _UNSEEN * (reach is None), []
+        self._reach, self._unseen = _NEAR if within else 1 << (_BITS - 1), 0.0 if within else _UNSEEN
+        self._within, self._lines = within, []
         for axis in range(3):
             keys, order = _keys(nodes, axis).sort()
             ends = keys.new_tensor([1 << 60])
@@ -32,6 +39,9 @@ class Sides:
                 gaps = (keys.index_select(0, rows) - own).abs_().float()
                 vote = (signs.index_select(0, rows) / (gaps + 0.05)).where(gaps < self._reach, self._unseen)
                 votes, total = votes.add_(vote), total.add_(vote.abs_())
+        if self._within:
+            for corner in corners_of(nodes).T:
+                votes *= self._within((nodes + 2 * corner[:, None] - 1).clamp(min=0))
         return votes / total.clamp(min=1e-20)
 
 

@@ -18,6 +18,7 @@ from sinr_viewer.fitting.solving.priors import Penalty, Prior
 
 _COARSEST = 200  # Nodes.
 _FAINT = 1e-4  # The weight of a prior that only fills gaps.
+_HOLD = 1e-5  # That of the pull of a potential toward its start.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -84,7 +85,13 @@ class Problem(ABC):
 
         residual = self.gathered(self.trust * self.values) - matrix(start)
         precondition = penalty.preconditioner(self.gathered(self.trust, 2), weights, start)
-        return solved(matrix, residual, start, precondition, steps, systems=2 - self.coupled)
+        if not self.coupled:
+            return solved(matrix, residual, start, precondition, steps, systems=2)
+        # A constant added to a potential changes nothing, so rounding would carry it away.
+        change = solved(
+            lambda step: matrix(step).add_(step, alpha=_HOLD), residual, 0 * start, precondition, steps, systems=1
+        )
+        return start + change - change.mean(tuple(range(2, start.ndim)), keepdim=True)
 
     def _window_cells(self, most: int) -> list[int]:
         """Short axes stay whole."""

@@ -16,7 +16,7 @@ from sinr_viewer.fields import About
 from sinr_viewer.geometry import Array, Transform, TriangleMesh
 
 # Between labels that touch, so that a fit can keep them apart: of the longest side, and its limits in voxels.
-_GAP, _GAPS = 1 / 250, (0.1, 0.8)
+_GAP, _GAPS = 1 / 110, (0.1, 0.8)  # Of the root of the area, which a fit's cells follow; and in voxels.
 
 
 def raster_contents(
@@ -80,7 +80,8 @@ def labels_shape(about: About, voxels: Array, placement: Transform) -> Shape:
     numbers, corner = np.pad(voxels[whole], 1), np.array([axis.start - 1 for axis in whole])
     if voxels.dtype.kind not in "iu" or not 0 < labels[0] <= labels[-1] < 2**16:
         numbers = (np.searchsorted(labels, numbers) + 1).astype(np.int32) * (numbers != 0)
-    gap = float(np.clip(max(numbers.shape) * _GAP, *_GAPS))
+    area = sum(np.count_nonzero(np.diff(numbers, axis=axis)) for axis in range(3))
+    gap = float(np.clip(area**0.5 * _GAP, *_GAPS))
     for number, crop in enumerate(ndimage.find_objects(numbers), start=1):
         if crop is not None:
             around = numbers[tuple(slice(axis.start - 1, axis.stop + 1) for axis in crop)]
