@@ -1,6 +1,6 @@
 """Scans, the encoder and a family: `scripts/bench alignment [scans peer strangers encoder family]`. It reads SINR_DATA.
 
-`peer` needs `pip install open3d-cpu`, and Debian's libusb-1.0-0.
+`peer` needs Debian's libusb-1.0-0.
 """
 
 import argparse
@@ -121,11 +121,10 @@ def family(table, _):
     field = sv.fit(
         [MESHES / name for name in ("bun_zipper.ply", "spot_quadrangulated.obj", "fandisk.off")],
         family=True,
-        seconds=60,
     )
     for name in field.members:
         table.row(
-            f"a family of three, in 60 s: the Chamfer distance of `{name}`",
+            f"a family of three: the Chamfer distance of `{name}`",
             f"{field.about.fit.final[f'{name}, surface']['chamfer']:.1e}",
         )
     areas = [sv.surface(field.blend(weights), 128).area for weights in np.eye(3)]

@@ -6,12 +6,15 @@ import sys
 import numpy as np
 import pyvista
 import torch
+import trimesh
 from evaluator import COLUMNS, paper_field
+from fits import BUNNY
 from scipy import ndimage
 from table import Table
 from timing import side_by_side, timed
 
 import sinr_viewer as sv
+from sinr_viewer.demos import locate
 from sinr_viewer.extract import Lattice
 from sinr_viewer.geometry import TriangleMesh
 from sinr_viewer.scene import Item, Scene
@@ -87,6 +90,13 @@ def lookups(table, bunny):
         table.row("1 million points of the support, all channels", peer, *cells, "")
 
 
+def loading(table, bunny):
+    path = locate("bunny")
+    ours, theirs = side_by_side(lambda: sv.load(path), lambda: trimesh.load_mesh(BUNNY))
+    cells = f"{ours * 1e3:.0f} ms", f"{theirs * 1e3:.0f} ms", f"{theirs / ours:.1f} × as fast", "under 100 ms"
+    table.row("loading the bunny", "trimesh, reading its PLY file", *cells)
+
+
 def huge(table, bunny):
     script = """
 import resource, sys, time, sinr_viewer as sv
@@ -110,7 +120,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform ==
     )
 
 
-PARTS = (settled, sparse, lookups, huge)
+PARTS = (settled, sparse, lookups, loading, huge)
 
 if __name__ == "__main__":
     rows = Table(*COLUMNS)

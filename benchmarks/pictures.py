@@ -56,9 +56,7 @@ def fields():
     yield from (sv.open_item(name).field for name in ("dimetrodon", "motorcycle"))
     for name in ("Venus", "RubberWhale"):
         folder = Path(os.environ["SINR_DATA"], "optical_flow", "middlebury", name)
-        yield sv.fit(
-            [folder / "flow10.flo", folder / "frame10.png"], steps=50, encoder=True, name=f"{name}, fitted here"
-        )
+        yield sv.fit([folder / "flow10.flo", folder / "frame10.png"], encoder=True, name=f"{name}, fitted here")
 
 
 if __name__ == "__main__":

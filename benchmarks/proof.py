@@ -15,7 +15,7 @@ if __name__ == "__main__":
         table.row(f"the same for the flow at 90°, by an {rival.about.name}", f"{error:.2f}")
     points, radii = np.random.default_rng(0).uniform(-1, 1, (5000, 2)), np.array([0.3, 0.6, 0.9])
     for recipe in ("default", "grids"):
-        rotation = sv.fit(points, points[:, ::-1] * [-1, 1], steps=1000, recipe=recipe)
+        rotation = sv.fit(points, points[:, ::-1] * [-1, 1], recipe=recipe)
         lines = sv.streamlines(rotation, np.outer(radii, [1, 0]), 2 * np.pi * radii)
         gap = (np.linalg.norm(lines[:, -1] - lines[:, 0], axis=1) / radii).max()
         table.row(

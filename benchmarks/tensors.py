@@ -25,10 +25,10 @@ def median_angle(found, true):
     return f"{np.median(np.degrees(np.arccos(cosines.clip(max=1)))[(anisotropy > 0.5) & (anisotropy < 0.95)]):.2f}°"
 
 
-def brain(table, seconds):
+def brain(table):
     for path in (BRAIN, BRAIN.with_name("ortho_DT.nii.gz")):
         data = sv.read(path)
-        found = sv.fit(data, seconds=seconds)(data.points)["tensor"]
+        found = sv.fit(data)(data.points)["tensor"]
         table.row(
             f"`{path.name}`: the principal direction at the voxels, median",
             median_angle(found, data.values.reshape(-1, 3, 3)),
@@ -38,7 +38,7 @@ def brain(table, seconds):
     )
 
 
-def tilted(table, seconds):
+def tilted(table):
     """A copy that is resampled on tilted slices of the other handedness, and stored as FSL would."""
     image, first = nibabel.load(BRAIN), sv.read(BRAIN)
     old, array = sv.Transform(image.affine[:3, :3], image.affine[:3, 3]), image.get_fdata()
@@ -53,7 +53,7 @@ def tilted(table, seconds):
     tensors = (stored @ tensors @ stored.T).reshape(*array.shape[:3], 9)[..., FSL]
     with tempfile.TemporaryDirectory() as folder:
         nibabel.save(nibabel.Nifti1Image(tensors.astype(np.float32), new.homogeneous()), f"{folder}/tilted.nii")
-        field = sv.fit(f"{folder}/tilted.nii", seconds=seconds)
+        field = sv.fit(f"{folder}/tilted.nii")
     some = field.covers(first.points)
     true, back = first.values[some].reshape(-1, 3, 3), (new.inverse() @ first.points[some]).T
     linear = np.stack([ndimage.map_coordinates(tensors[..., k], back, order=1) for k in FULL], 1).reshape(-1, 3, 3)
@@ -63,12 +63,12 @@ def tilted(table, seconds):
     table.row("the same, by linear interpolation", median_angle(to_world @ linear @ to_world.T, true))
 
 
-def notch(table, seconds):
+def notch(table):
     data = sv.read(DATA / "tensors/notch_stress_fixed.vtk", array="tensor")
     stress = data.values.reshape(-1, 3, 3)
     deviator = stress - np.trace(stress, axis1=1, axis2=2)[:, None, None] * np.eye(3) / 3
     true = np.sqrt(1.5 * (deviator**2).sum(axis=(1, 2)))
-    found = sv.fit(data, seconds=seconds)(data.points, channels=["von Mises"])["von Mises"]
+    found = sv.fit(data)(data.points, channels=["von Mises"])["von Mises"]
     table.row(
         "`notch_stress_fixed.vtk`: von Mises stress at the nodes, RMS error",
         f"{np.linalg.norm(found - true) / np.linalg.norm(true):.2%}",
@@ -76,7 +76,7 @@ def notch(table, seconds):
     table.row("the same: the peak's error", f"{found.max() / true.max() - 1:+.2%}")
 
 
-def laws(table, seconds):
+def laws(table):
     x, y, t = np.random.default_rng(0).uniform([-np.pi, -np.pi, 0], [np.pi, np.pi, 2 * np.pi], (20_000, 3)).T
     true = {
         "vorticity": -np.cos(t) * np.sin(x) - np.sin(t) * np.sin(y),
@@ -88,7 +88,7 @@ def laws(table, seconds):
             f"{abs(found - true[name]).max() / abs(true[name]).max():.1e}",
         )
     data = sv.read(DATA / "piv/openpiv/PIVchallengeCaseAvelField.txt")
-    field = sv.fit(data, seconds=seconds / 4, periodic=True, incompressible=True)
+    field = sv.fit(data, periodic=True, incompressible=True)
     rates = field(data.points, channels=["divergence", "gradient"])
     table.row(
         "an incompressible fit of PIV: the largest divergence, over the largest derivative",
@@ -105,7 +105,6 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (brain, tilted, notch, laws)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--seconds", type=float, default=60)
     arguments, rows = parser.parse_args(), Table("what", "measured")
     for name in arguments.parts:
-        parts[name](rows, arguments.seconds)
+        parts[name](rows)

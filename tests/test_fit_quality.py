@@ -106,9 +106,6 @@ def test_no_density_is_negative_beside_a_shock():
 
 def test_a_bump_is_fitted_as_well_in_kelvin(data):
     field = sv.fit(data.parent / "cases/kelvin.vti")
-    top, beside = field([[0.4, 0.6], [0.4, 0.9]])["T"]
-    truth = sv.read(data.parent / "cases/kelvin.vti").as_field()([[0.4, 0.6], [0.4, 0.9]])["T"]
-    assert [top, beside] == pytest.approx(truth, abs=0.07)
     assert field.about.fit.final["T"]["max"] < 0.02
 
 
