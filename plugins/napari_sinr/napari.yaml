@@ -8,6 +8,9 @@ contributions:
     - id: sinr-viewer.fit
       title: Fit a neural field to data
       python_name: napari_sinr.docks.fit:FitDock
+    - id: sinr-viewer.measure
+      title: Measure a field
+      python_name: napari_sinr.docks.measure:MeasureDock
     - id: sinr-viewer.inspect
       title: Inspect a field's equivariance
       python_name: napari_sinr.docks.inspect:InspectDock
@@ -40,6 +43,10 @@ contributions:
       display_name: Steer
     - command: sinr-viewer.fit
       display_name: Fit
+      default_dock_area: left
+      tabify: true
+    - command: sinr-viewer.measure
+      display_name: Measure
       default_dock_area: left
       tabify: true
     - command: sinr-viewer.inspect

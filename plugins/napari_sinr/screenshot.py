@@ -7,7 +7,8 @@ from PIL import Image
 
 from napari_sinr.sync.controller import SceneController
 from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.output.pictures import blank_figure, checked_size
+from sinr_viewer.output.layouts import blank_figure
+from sinr_viewer.output.pages import checked_size
 from sinr_viewer.output.renderers.legends import draw_legends, pixels_of
 from sinr_viewer.output.renderers.style import BACKGROUNDS
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from sinr_viewer.analysis.chamfer import distances_to
+from sinr_viewer.analysis.difference import difference
 from sinr_viewer.data import Dataset, Shape, Values, read
 from sinr_viewer.data.values import Frame, Rows, finite_rows
 from sinr_viewer.domains.surface import points_on
@@ -19,18 +20,45 @@ from sinr_viewer.fields.sampled import DataField
 from sinr_viewer.geometry import Array, TriangleMesh
 
 _MOST_VALUES = 500_000
-_SURFACE_POINTS = 10_000
+_SURFACE_POINTS, _FIELD_POINTS = 10_000, 50_000
 
 
 def errors_against(field: FieldLike, source: Any, **reading: Any) -> Errors:
-    """The errors of `field`, posed as it is, against whatever `read` accepts. Large data is sampled, with a seed."""
-    data = read(source, **reading)
+    """The errors of `field`, posed as it is, against another field or whatever `read` accepts.
+
+    Large data is sampled, with a seed.
+    """
+    if is_field(source) and not has_surface(source):
+        return _errors_between(field, source)
+    data = _as_data(source) if is_field(source) else read(source, **reading)
     require_comparable(field, data)
     if isinstance(data, Values):
         return value_errors(field, data.some(_MOST_VALUES))
     if isinstance(data, Shape) and isinstance(data.surface, TriangleMesh):
         return _mesh_errors(field, data.surface)
     return shape_errors(field, data.points[:: len(data.points) // _SURFACE_POINTS + 1])
+
+
+def is_field(source: Any) -> TypeGuard[FieldLike]:
+    return hasattr(source, "quantities") and hasattr(source, "latent")
+
+
+def _as_data(shape: FieldLike) -> Dataset:
+    mesh = _mesh_of(shape)
+    return read(mesh.vertices, faces=mesh.faces if len(mesh.faces) else None, name=shape.about.name)
+
+
+def _errors_between(field: FieldLike, other: FieldLike) -> Errors:
+    """At random places and times that both cover."""
+    pair, errors = difference(field, other).source, {}
+    points, span, rng = pair.random_points(_FIELD_POINTS, 0), pair.about.time_range, np.random.default_rng(0)
+    times = rng.choice(pair.moments or np.linspace(*span, 33), len(points)) if span else np.zeros(len(points))
+    for name, channel in pair.channels.items():
+        if (known := pair.covers(points, times, name)).any():
+            at = points[known], times[known]
+            found, gaps = (v[name].reshape(known.sum(), -1) for v in (field(*at), pair.values_at(*at, [name])))
+            errors[name] = figures_between(found, found - gaps, channel.unit, np.sqrt((found - gaps).var(0).sum()))
+    return errors
 
 
 def value_errors(field: FieldLike, data: Rows) -> Errors:

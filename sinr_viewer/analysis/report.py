@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from sinr_viewer.analysis.accuracy import describe_errors, describe_fit, errors_against
+from sinr_viewer.analysis.accuracy import describe_errors, describe_fit, errors_against, is_field
 from sinr_viewer.analysis.equivariance import equivariance_error, worst_equivariance
 from sinr_viewer.data import Dataset, read
 from sinr_viewer.fields import FieldLike
@@ -26,13 +26,13 @@ class Report(dict[str, Any]):
 
 
 def check(field: FieldLike, *, against: Any = None, pose: Transform | None = None, time: float | None = None) -> Report:
-    """The errors that the fit stored, the equivariance error, and the errors of the posed field against data."""
+    """The errors that the fit stored, the equivariance error, and the posed field's errors against data or a field."""
     report = Report(name=field.about.name, fit=asdict(field.about.fit), equivariance=worst_equivariance(field))
     data = getattr(field, "source", None)
     report.preface = data.summary() if isinstance(data, Dataset) else describe_fit(field.about.fit)
     if pose is not None:
         report["equivariance_at_pose"] = equivariance_error(field, pose, time=time)
     if against is not None:
-        data = read(against)
+        data = against if is_field(against) else read(against)
         report.update(data=data.about.name, against=errors_against(field if pose is None else pose @ field, data))
     return report

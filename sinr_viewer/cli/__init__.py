@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from sinr_viewer.cli import align, check, export, fit, lab, paper, render, view
+from sinr_viewer.cli import align, check, export, fit, lab, paper, probe, render, view
 from sinr_viewer.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "fit": fit.fit,
     "export": export.export,
     "render": render.render,
+    "probe": probe.probe,
     "check": check.check,
     "align": align.align,
     "lab": lab.lab,

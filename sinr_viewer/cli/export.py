@@ -6,12 +6,16 @@ from typer import Option
 from sinr_viewer.cli.options import (
     ArrayNames,
     Blend,
+    Calibration,
+    Channels,
     Convention,
     Device,
     KeepOutliers,
+    Minus,
     Mirror,
     Move,
     Output,
+    OverTime,
     Rotate,
     Scale,
     Select,
@@ -41,9 +45,8 @@ def export(
     points: Annotated[
         Path | None, Option(help="A file of points to evaluate at, instead of a grid.", readable=False)
     ] = None,
-    channel: Annotated[
-        list[str] | None, Option(help="A channel, or a derived quantity such as vorticity. By default all channels.")
-    ] = None,
+    channel: Channels = None,
+    level: Annotated[float | None, Option(help="Write the isosurface, or the contours, of the channel here.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster that evaluates a .zarr.")] = None,
     rotate: Rotate = "",
     scale: Scale = 1.0,
@@ -53,20 +56,25 @@ def export(
     shear: Shear = "",
     time: Time = None,
     blend: Blend = "",
+    minus: Minus = "",
     array: ArrayNames = None,
     types: TypeNames = None,
     select: Select = None,
     time_step: TimeStep = None,
+    calibration: Calibration = None,
+    over_time: OverTime = None,
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
     device: Device = None,
 ) -> None:
-    """Write a mesh (.ply .obj .stl .glb), a grid (.vti .vtk .nii.gz .npy .flo .csv .zarr), or values at points."""
+    """Write a mesh (.ply .obj .stl .glb), a grid (.vti .vtk .nii.gz .npy .flo .csv .tif .zarr) or values."""
     from sinr_viewer.output import exports
 
-    reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
-    scene = posed(opened(sources, device, reading), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
+    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+    scene = posed(
+        opened(sources, device, reading, minus), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend
+    )
     print(
         exports.export(
             scene,
@@ -76,6 +84,7 @@ def export(
             triangles=triangles,
             points=points,
             channels=channel,
+            level=level,
             scheduler=scheduler,
         )
     )

@@ -11,10 +11,12 @@ from typer import Argument, Exit, Option
 
 from sinr_viewer.cli.options import (
     ArrayNames,
+    Calibration,
     Convention,
     Device,
     KeepOutliers,
     Output,
+    OverTime,
     Select,
     TimeStep,
     TypeNames,
@@ -52,6 +54,8 @@ def fit(
     types: TypeNames = None,
     select: Select = None,
     time_step: TimeStep = None,
+    calibration: Calibration = None,
+    over_time: OverTime = None,
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
@@ -66,7 +70,7 @@ def fit(
     from sinr_viewer.fitting.trading import described
 
     sources = [[file] for file in files] if family else [files]
-    reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
+    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
     parts = [data.read(each, **reading) for each in sources]
     print(*(part.summary() for part in parts), sep="\n", flush=True)
     if seconds is not None and seconds > 0:  # Starting and reading count too.

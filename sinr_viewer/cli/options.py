@@ -43,8 +43,18 @@ Select = Annotated[
 YDown = Annotated[bool | None, Option("--y-down/--y-up", help="Which way y points in 2D data. By default the file's.")]
 KeepOutliers = Annotated[bool, Option("--keep-outliers", help="Keep wild vectors in measured data.")]
 Convention = Annotated[str | None, Option(help="Whose a flow PNG is: kitti (the default) or dsec.")]
-TimeStep = Annotated[float | None, Option(help="The time between the files of a series. By default 1.")]
-Size = Annotated[str, Option(metavar="WxH", help="In pixels. 1600x1200, or 960x720 for a film.")]
+TimeStep = Annotated[str | None, Option(metavar="T", help="The time between frames, such as 0.1, 2ms or 15Hz.")]
+Calibration = Annotated[str | None, Option(metavar="LENGTH", help="Of one pixel, such as 0.05mm or 20px/mm.")]
+OverTime = Annotated[
+    str | None, Option(metavar="WHAT", help="Use the mean, the rms fluctuation or the reynolds stress over time.")
+]
+Minus = Annotated[str, Option(metavar="SOURCE", help="Take this field away from it.")]
+Channels = Annotated[
+    list[str] | None, Option(help="A channel, or a derived quantity such as vorticity. By default all channels.")
+]
+Size = Annotated[
+    str, Option(metavar="WxH", help="In pixels, or on paper: 1600x1200, 85x60mm, or a width such as 3.4in.")
+]
 Background = Annotated[str, Option(help="white, dark or transparent.")]
 Seconds = Annotated[float, Option(help="A film's length.")]
 Fps = Annotated[int, Option(help="A film's frames per second.")]
@@ -74,7 +84,9 @@ def reading_of(
     array: list[str] | None,
     types: list[str] | None,
     select: list[str] | None,
-    time_step: float | None,
+    time_step: str | None,
+    calibration: str | None,
+    over_time: str | None,
     y_down: bool | None,
     keep_outliers: bool,
     convention: str | None,
@@ -87,6 +99,8 @@ def reading_of(
         "types": parse_types(types or []),
         "select": parse_select(select or []),
         "time_step": time_step,
+        "calibration": calibration,
+        "over_time": over_time,
         "y_down": y_down,
         "keep_outliers": keep_outliers or None,
         "convention": convention,
@@ -94,14 +108,22 @@ def reading_of(
     return {key: value for key, value in given.items() if value is not None}
 
 
-def opened(sources: Sequence[str], device: str | None, reading: dict[str, Any], *, telling: bool = True) -> Scene:
+def opened(
+    sources: Sequence[str], device: str | None, reading: dict[str, Any], minus: str = "", *, telling: bool = True
+) -> Scene:
     """Of data, it tells what was read."""
     from sinr_viewer.scene import open_scene
+    from sinr_viewer.scene.opening import is_data
 
     scene = open_scene(sources, device, **reading)
     for item in scene.fields if telling else ():
         if item.is_data and item.data:
             print(item.data.summary(), file=sys.stderr)
+    if minus:
+        from sinr_viewer.scene.derived import subtracted
+
+        other = open_scene(minus, device, **{k: v for k, v in reading.items() if is_data(minus) or k == "over_time"})
+        scene = scene.with_item(subtracted(scene.field_item, other.field_item))
     return scene
 
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,13 +9,16 @@ from sinr_viewer.cli.options import (
     ArrayNames,
     Background,
     Blend,
+    Calibration,
     Convention,
     Device,
     Fps,
     KeepOutliers,
+    Minus,
     Mirror,
     Move,
     Output,
+    OverTime,
     Rotate,
     Scale,
     Seconds,
@@ -46,11 +48,16 @@ def render(
     sources: Sources,
     output: Output,
     size: Size = "",
+    dpi: Annotated[float | None, Option(help="Of a size on paper. By default 300.")] = None,
     background: Background = "white",
+    title: Annotated[str | None, Option(help="The figure's title.")] = None,
+    axes: Annotated[bool | None, Option("--axes/--no-axes", help="Ticks and units around a 2D field.")] = None,
+    time_stamp: Annotated[bool | None, Option("--time-stamp/--no-time-stamp", help="Say what time it is.")] = None,
     show: Annotated[
         list[str] | None, Option(metavar="VIEW[.SETTING=VALUE]", help="Switch a view on, and perhaps set it.")
     ] = None,
     hide: Annotated[list[str] | None, Option(metavar="VIEW", help="Switch a view off.")] = None,
+    share_colours: Annotated[bool, Option("--share-colours", help="One scale for a scene's fields.")] = False,
     turntable: Annotated[bool, Option("--turntable", help="A film that goes once around.")] = False,
     sweep: Annotated[str, Option(metavar="SLIDER[=FROM,TO]", help="A film of one slider, or of time.")] = "",
     key: Annotated[
@@ -66,10 +73,13 @@ def render(
     shear: Shear = "",
     time: Time = None,
     blend: Blend = "",
+    minus: Minus = "",
     array: ArrayNames = None,
     types: TypeNames = None,
     select: Select = None,
     time_step: TimeStep = None,
+    calibration: Calibration = None,
+    over_time: OverTime = None,
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
@@ -83,21 +93,31 @@ def render(
 
     motion = _motion(turntable, sweep, key or [])
     output = writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES * (motion is None))
-    reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
-    scene = posed(opened(sources, device, reading), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend)
+    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+    scene = posed(
+        opened(sources, device, reading, minus), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend
+    )
     scene = replace(scene, items=[_with_views(item, show or [], hide or []) for item in scene.items])
-    write(scene, output, motion, size, background, seconds, fps)
+    scene = scene.sharing_colours() if share_colours else scene
+    write(scene, output, motion, size, background, seconds, fps, dpi=dpi, title=title, axes=axes, time_stamp=time_stamp)
 
 
 def write(
-    scene: Scene, output: Path, motion: Motion | None, size: str, background: str, seconds: float, fps: int
+    scene: Scene,
+    output: Path,
+    motion: Motion | None,
+    size: str,
+    background: str,
+    seconds: float,
+    fps: int,
+    **style: Any,
 ) -> None:
     """A picture or a film, as the suffix says."""
     from tqdm import tqdm
 
     from sinr_viewer.output import films, pictures
 
-    options: dict[str, Any] = {"background": background} | ({"size": _size(size)} if size else {})
+    options: dict[str, Any] = {"background": background, "size": size, **style}
     if output.suffix.lower() in pictures.PICTURE_SUFFIXES:
         print(pictures.render(scene, output, **options))
         return
@@ -111,22 +131,21 @@ def write(
     print(output)
 
 
-def _size(text: str) -> tuple[int, int]:
-    if not (sides := re.fullmatch(r"\s*(\d+)\s*[xX×,]\s*(\d+)\s*", text)):
-        raise InputError(f"--size takes a width and a height in pixels, such as 1600x1200, not '{text}'.")
-    return int(sides[1]), int(sides[2])
-
-
 def _with_views(item: SceneItem, show: list[str], hide: list[str]) -> SceneItem:
+    """A view's settings are given together, so their order does not matter."""
+    wanted: dict[str, dict[str, Any]] = {}
     for text in show:
         target, _, value = text.partition("=")
         name, _, setting = target.lower().partition(".")
-        usual = getattr(item.view(name), setting, "")
+        usual = getattr(item.view(name), setting := setting or "show" * bool(value), "")
         try:
-            settings = {setting: value if isinstance(usual, str) else type(usual)(value)} if setting else {}
-        except (TypeError, ValueError) as error:
+            is_number = type(usual) in (int, float) and setting != "level"
+            settings = {setting: type(usual)(value) if is_number else value} if setting else {}
+        except ValueError as error:
             raise InputError(f"--show {text}: the value must be like {usual!r}.") from error
-        item = item.with_view(name, **{"shown": True} | settings)
+        wanted[name] = wanted.get(name, {"shown": True}) | settings
+    for name, settings in wanted.items():
+        item = item.with_view(name, **settings)
     for name in hide:
         item = item.with_view(name.lower(), shown=False)
     return item

@@ -5,11 +5,13 @@ from typer import Argument
 from sinr_viewer.cli.options import (
     ArrayNames,
     Blend,
+    Calibration,
     Convention,
     Device,
     KeepOutliers,
     Mirror,
     Move,
+    OverTime,
     Rotate,
     Scale,
     Select,
@@ -42,6 +44,8 @@ def view(
     types: TypeNames = None,
     select: Select = None,
     time_step: TimeStep = None,
+    calibration: Calibration = None,
+    over_time: OverTime = None,
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
@@ -53,7 +57,7 @@ def view(
     with window.starting_up():
         from sinr_viewer.scene import open_scenes
 
-        reading = reading_of(array, types, select, time_step, y_down, keep_outliers, convention)
+        reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
         pose, scenes = (
             pose_of(rotate, scale, move, mirror, stretch, shear),
             open_scenes(sources or ["bunny"], device, **reading),

@@ -13,10 +13,11 @@ import numpy as np
 from sinr_viewer.fields import About
 from sinr_viewer.fields.sampled import DataField
 from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.notebook import Pictured
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Dataset(ABC):
+class Dataset(Pictured, ABC):
     """`kind` is what a user would call it. `dropped` counts values by the reason, and `unused` gives the reason for
     each array, column or block that is not kept. `read` makes it again from the `files` and the `options`."""
 

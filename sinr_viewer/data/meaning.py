@@ -170,13 +170,16 @@ def _declared(
 def _with_main_names(
     plans: list[Plan], chosen: list[Candidate], notes: list[str], axes: str
 ) -> tuple[list[Plan], list[str]]:
-    """The main vector is `velocity`, unless another has as good a claim. The first symmetric tensor is `tensor`."""
+    """The main vector is `velocity` or `displacement`, unless another has as good a claim.
+
+    The first symmetric tensor is `tensor`.
+    """
     ranks = {each.name: _priority(each) for each in chosen}
     vectors = [plan.name for plan in plans if plan.channel.type.rank == 1 and ranks.get(plan.name, (2,))[0] == 0]
     tensors = [plan.name for plan in plans if plan.channel.type.symmetric]
     renamed = dict.fromkeys(tensors[:1], "tensor")
     if vectors and (len(vectors) == 1 or ranks[vectors[0]] != ranks[vectors[1]] or ranks[vectors[0]][1]):
-        renamed[vectors[0]] = "velocity"
+        renamed[vectors[0]] = "displacement" if names.is_displacement(vectors[0]) else "velocity"
     renamed = {old: new for old, new in renamed.items() if new not in (plan.name for plan in plans)}
     said = [
         f"'{new}' is {' and '.join(dict.fromkeys(n for n, _ in plan.columns))}."

@@ -63,6 +63,10 @@ def is_axial(name: str) -> bool:
     return bool(re.search(r"vort(?!.*(mag|abs|norm))|^curl|^omega[xyz]?$|^angularvel", key_of(name)))
 
 
+def is_displacement(name: str) -> bool:
+    return bool(re.search(r"displ|^disp(?!er|ar)|^warp|^deformation$", name.lower()))
+
+
 def likeness_to_velocity(stem: str) -> int:
     """2 for the usual names of a velocity, 1 for others that speak of motion, and else 0."""
     return 2 if _SPEED.fullmatch(key_of(stem)) else int(bool(_MOTION.search(key_of(stem))) and not is_axial(stem))

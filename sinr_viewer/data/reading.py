@@ -1,11 +1,10 @@
 """`read`: from whatever a user has to a Dataset."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from numbers import Real
 from typing import Any, get_args
 
+from sinr_viewer.data.calibrating import calibrated, retimed, time_step_of, timed
 from sinr_viewer.data.contents import Contents, Options, Types
 from sinr_viewer.data.dataset import Dataset
 from sinr_viewer.data.shapes import Shape
@@ -22,7 +21,9 @@ def read(
     array: str | Sequence[str] | None = None,
     types: Types = None,
     select: Mapping[str, Any] | None = None,
-    time_step: float | None = None,
+    time_step: float | str | None = None,
+    calibration: str | None = None,
+    over_time: str | None = None,
     y_down: bool | None = None,
     nature: Nature | None = None,
     keep_outliers: bool = False,
@@ -33,14 +34,15 @@ def read(
 
     `array` narrows the arrays that are read, and `select` picks from a further dimension, as {"level": 500}.
     `types` declares a field type, or one for each name; in a file with arrays, those names pick the arrays.
-    `time_step` is the time between frames that have no times. `nature` overrides the recipe, and `convention` says
+    `time_step` is the time between frames that have no times, as 0.1 or "2 ms", and `calibration` the length of a
+    pixel, as "0.05 mm". `over_time` gives the "mean", the "rms" fluctuation or the "reynolds" stress of a series.
+    `nature` overrides the recipe, and `convention` says
     whose a flow PNG is. (N, d) points take `values` and perhaps `times`, or `faces`, or `normals`.
 
     >>> read([[0, 0], [1, 0], [0, 2], [1, 2]], [5, 6, 7, 8]).contents()
     '4 values of value'
     """
-    if time_step is not None and not (isinstance(time_step, Real) and 0 < float(time_step) < math.inf):
-        raise InputError(f"The time step must be a positive number, not {time_step!r}.")
+    step, time_unit = (None, "") if time_step is None else time_step_of(time_step)
     if nature not in (None, *get_args(Nature)):
         raise InputError(f"'nature' applies to values, and is one of: {', '.join(get_args(Nature))}.")
     if select is not None and not isinstance(select, Mapping):
@@ -49,7 +51,7 @@ def read(
         array=array,
         types=types or None,
         select=select or None,
-        time_step=time_step,
+        time_step=None if isinstance(source, Dataset) else step,
         y_down=y_down,
         nature=nature,
         keep_outliers=keep_outliers,
@@ -72,6 +74,15 @@ def read(
         data = read_object(source, given, name, options)
     if isinstance(data, Shape) and not (keep_outliers or isinstance(source, Dataset)):
         data = data.without_strays()
+    data = retimed(data, step) if step and isinstance(source, Dataset) else data
+    data = calibrated(data, calibration) if calibration else data
+    data = timed(data, step) if step and time_unit else data
+    later = {key: value for key, value in {"calibration": calibration, "time_step": time_step}.items() if value}
+    data = replace(data, options={**data.options, **later}) if later else data
+    if over_time:
+        from sinr_viewer.data.over_time import over_time as reduced
+
+        data = reduced(data.as_field(), over_time.lower())
     return data if name is None else replace(data, about=replace(data.about, name=name))
 
 
@@ -85,7 +96,7 @@ def _read_again(data: Dataset, options: Options) -> Dataset:
     from sinr_viewer.data.assembling import assembled, finished
     from sinr_viewer.data.contents import Part, Variable
 
-    _require_none_of({key: 1 for key in ("select", "time_step", "convention") if asdict(options)[key]}, "a Dataset")
+    _require_none_of({key: 1 for key in ("select", "convention") if asdict(options)[key]}, "a Dataset")
     if not isinstance(data, Values):
         return finished(data, options)
     if not (options.array or options.types):

@@ -48,7 +48,7 @@ TABLE = {
                 "e5bfa06a738e5c59e4c147c6edc17df99e09735daa3432391e841fba825a2a33",
             ),
         ),
-        "240kB",
+        "235kB",
     ),
     "flow": Demo("Appendix B of 'SINR: Equivariant Neural Vector Fields' (Ruhe and Forré, 2024).", 1),
     "dimetrodon": Demo(

@@ -11,9 +11,10 @@ import numpy as np
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_resolution
-from sinr_viewer.extract.sampling import dtype_for, require_time, values_at
+from sinr_viewer.extract.sampling import dtype_for, values_at
 from sinr_viewer.extract.surface import has_surface
 from sinr_viewer.fields import Field, FieldLike
+from sinr_viewer.fields.arguments import require_time
 from sinr_viewer.fields.channels import channel_columns
 from sinr_viewer.fields.devices import CPU
 from sinr_viewer.fields.sampled import SampledField

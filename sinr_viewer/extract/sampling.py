@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from sinr_viewer.domains.support import in_range
-from sinr_viewer.errors import InputError
 from sinr_viewer.extract.surface import has_surface, surface
 from sinr_viewer.fields import Field, FieldLike
 from sinr_viewer.fields.channels import channel_columns
@@ -17,15 +15,8 @@ _BAND = 0.025  # Of a shape's longest side: how far from the surface its distanc
 _MOST_ROUNDING = 1e-5  # Of the values' range, for float32 to do.
 
 
-def require_time(field: FieldLike, time: float | None) -> None:
-    if time is not None and not np.isfinite(time).all():
-        raise InputError("The time must be finite, not NaN or infinity.")
-    if time is not None and (span := field.about.time_range) and not np.all(in_range(time, span)):
-        raise InputError(f"{field.about.name} has times from {span[0]:g} to {span[1]:g}, not {np.max(time):g}.")
-
-
 def values_at(
-    field: FieldLike, points: Array, names: Sequence[str], time: float | None, cell: float = 0.0
+    field: FieldLike, points: Array, names: Sequence[str], time: float | Array | None, cell: float = 0.0
 ) -> tuple[Array, Array]:
     """The channels side by side, (N, width), and (N,) booleans for where the field covers the points.
 
@@ -35,7 +26,8 @@ def values_at(
     values = np.full((len(points), max(span.stop for span in columns.values())), np.nan)
     if not (isinstance(field, Field) and has_surface(field)):
         covered = field.covers(points, time)
-        for name, part in field(points[covered], time, channels=names).items():
+        when = time[covered] if isinstance(time, np.ndarray) and time.ndim else time
+        for name, part in field(points[covered], when, channels=names).items():
             values[covered, columns[name]] = part.reshape(len(part), field.quantities[name].type.size)
             if name != next(iter(field.channels)):  # It may have gaps of its own.
                 values[~field.covers(points, time, channel=name), columns[name]] = np.nan

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_room
+from sinr_viewer.extract.levels import baked_for
 from sinr_viewer.extract.repair import capped
 from sinr_viewer.extract.sparse import Contour, Level, along, at, contour, zero_between
 from sinr_viewer.extract.thin import needed_resolution
@@ -48,19 +49,27 @@ def surface(
     field: FieldLike,
     resolution: int | None = None,
     *,
+    channel: str | None = None,
+    level: float | None = None,
+    time: float | None = None,
     within: Callable[[Array, float], Array] | None = None,
     on_batch: Callable[[int], None] = lambda count: None,
 ) -> TriangleMesh:
     """The mesh of `field`, from cubic cells, `resolution` of them along the longest side of its box.
     By default there are 256, or more where thin walls need it. Data gives its own mesh.
 
-    It is the zero level of `distance` where `occupancy` is high, which keeps open surfaces open. A field with
+    With a `channel` and a `level` it is the isosurface of any quantity, at a `time`, by default from 128 cells.
+
+    A shape's is the zero level of `distance` where `occupancy` is high, which keeps open surfaces open. A field with
     no `distance` is meshed at an occupancy of 0.5. The cells follow z, so the mesh of `g @ field` is g applied
     to the mesh of `field`. `on_batch` hears how many points are about to be evaluated, and may raise to cancel.
     `within` limits the mesh: it tells which (N, 3) points are within a given distance of the wanted region.
     """
-    if not has_surface(field):
-        raise InputError(f"{field.about.name} has no surface: its channels are {', '.join(field.channels)}.")
+    if field.latent.dim != 3:
+        raise InputError(f"{field.about.name} has no surface: it is a 2D field of {', '.join(field.channels)}.")
+    if not has_surface(field) or channel or level is not None:
+        baked, level = baked_for(field, 128 if resolution is None else resolution, channel, level, time)
+        return baked.surface(level)
     if isinstance(field, SampledShape):
         return field.pose @ field.source.exact()
     mask, resolution = _support_of(field), usual_resolution(field) if resolution is None else resolution
@@ -72,7 +81,7 @@ def surface(
         on_batch(len(index))
         return in_cells(index, channels=names)
 
-    def level(index: Tensor) -> Tensor:
+    def height(index: Tensor) -> Tensor:
         return values_at(index, "distance")["distance"] if signed else 0.5 - values_at(index, "occupancy")["occupancy"]
 
     signed, in_cells = "distance" in field.channels, _in_cells(field, lattice.placement)
@@ -83,12 +92,12 @@ def surface(
         centres = lattice.placement @ (np.argwhere(cubes) * size + (size - 1) / 2)
         cubes[cubes] = within(centres, float(np.linalg.norm(lattice.placement.sides)) * size / 2)
     with torch.no_grad(), using(field.device):
-        found = contour(level, cubes, size, lattice.shape, field.device, is_distance=signed)
+        found = contour(height, cubes, size, lattice.shape, field.device, is_distance=signed)
         index, faces = found.positions(), found.faces
         values = values_at(index, "normal", *["occupancy", "distance"] * signed, *["colour"] * has_colours(field))
         if signed:
             off = (values["distance"].abs() > resolution * _CLOSE_ENOUGH).nonzero()[:, 0]
-            index[off] = _refined(found, off, values["distance"][off], level)
+            index[off] = _refined(found, off, values["distance"][off], height)
             for name, value in values_at(index[off], "occupancy", "normal").items():
                 values[name][off] = value
         if signed and not is_closed:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
+import numpy as np
+
 from sinr_viewer.files import KnownFile
-from sinr_viewer.geometry import Array
+from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.plane import Plane
 
 
@@ -62,8 +64,33 @@ class FitReport:
 
 
 @dataclass(frozen=True)
+class Voxels:
+    """The grid of an image or a volume: so many along x, y(, z), and the flat matrix from an index to the world."""
+
+    shape: tuple[int, ...]
+    affine: tuple[float, ...]
+
+    @classmethod
+    def of(cls, shape: Sequence[int], placement: Transform) -> Voxels:
+        return cls(tuple(map(int, shape)), tuple(placement.homogeneous().ravel().tolist()))
+
+    @property
+    def dim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def placement(self) -> Transform:
+        matrix = np.reshape(self.affine, (self.dim + 1, self.dim + 1))
+        return Transform(matrix[:-1, :-1], matrix[:-1, -1])
+
+
+@dataclass(frozen=True)
 class About:
-    """`inputs` are the files that it was made from, and `frames` are those that hold its photographs, in order."""
+    """`inputs` are the files that it was made from, and `frames` are those that hold its photographs, in order.
+
+    A field from an image or a volume knows its `voxels`. One from `labels` has, for each piece of them, its number and
+    a point deep inside it, in local coordinates.
+    """
 
     name: str = "field"
     y_down: bool = False
@@ -75,6 +102,8 @@ class About:
     plane: Plane | None = None
     inputs: tuple[KnownFile, ...] = ()
     frames: tuple[KnownFile, ...] = ()
+    voxels: Voxels | None = None
+    labels: tuple[tuple[float, ...], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

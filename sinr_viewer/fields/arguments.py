@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sinr_viewer.domains.support import in_range
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.protocol import FieldLike
+from sinr_viewer.geometry import Array
 from sinr_viewer.geometry.transform import floating
 
 
@@ -54,3 +56,10 @@ def _finite_tensor(values: Any, what: str) -> Tensor:
     ):
         raise InputError(f"{what} must be finite, not NaN or infinity.")
     return tensor
+
+
+def require_time(field: FieldLike, time: float | Array | None) -> None:
+    if time is not None and not np.isfinite(time).all():
+        raise InputError("The time must be finite, not NaN or infinity.")
+    if time is not None and (span := field.about.time_range) and not np.all(in_range(time, span)):
+        raise InputError(f"{field.about.name} has times from {span[0]:g} to {span[1]:g}, not {np.max(time):g}.")

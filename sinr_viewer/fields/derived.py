@@ -12,10 +12,11 @@ import torch
 from torch import Tensor
 
 from sinr_viewer.fields.channels import Channel
+from sinr_viewer.fields.units import per_length, squared
 from sinr_viewer.geometry import FieldType
 
 DIRECTION_COLOURS = "direction colours"
-_CHUNK = 4096  # Points. The graph of one chunk is held at a time.
+_CHUNK = 16_384  # Points. The graph of one chunk is held at a time.
 
 
 @dataclass(frozen=True)
@@ -38,22 +39,23 @@ def quantities_of(named: tuple[tuple[str, Channel], ...], position_unit: str) ->
     found: dict[str, Quantity] = {}
     channels = dict(named)
     for source, channel in channels.items():
-        per_length = f"{channel.unit} per {position_unit}" if channel.unit != position_unit else ""
         others = tuple(name for name, other in channels.items() if other.completes == source)
-        rates = _derivatives(source, channel.type, per_length if channel.unit and position_unit else "")
+        rates = _derivatives(source, channel.type, *per_length(channel.unit, position_unit))
         for name, quantity in (*rates, *_parts(source, channel, others)):
             found[f"{name} of {source}" if name in found or name in channels else name] = quantity
     # A shape's grids are linear, and it has its normal already.
     return {} if "occupancy" in channels else found
 
 
-def _derivatives(source: str, kind: FieldType, unit: str) -> Iterator[tuple[str, Quantity]]:
+def _derivatives(source: str, kind: FieldType, factor: float, unit: str) -> Iterator[tuple[str, Quantity]]:
     dim = kind.dim
 
     def rate(
         result: FieldType, compute: Callable[[Tensor], Tensor], *, metric: bool = True, unit: str = unit
     ) -> Quantity:
-        return Quantity(source, Channel(result, unit, metric=metric), compute, differentiates=True)
+        return Quantity(
+            source, Channel(result, unit, metric=metric), lambda j: compute(factor * j), differentiates=True
+        )
 
     if kind == FieldType.vector(dim):
         spin = FieldType(2, odd=True) if dim == 2 else FieldType(3, upper=1, odd=True, weight=-1 / 3)
@@ -63,7 +65,7 @@ def _derivatives(source: str, kind: FieldType, unit: str) -> Iterator[tuple[str,
         # Half of |rotation|² − |strain|².
         yield (
             "Q-criterion",
-            rate(FieldType(dim), lambda j: -_trace(j @ j) / 2, metric=False, unit=unit and f"({unit})²"),
+            rate(FieldType(dim), lambda j: -_trace(j @ j) / 2, metric=False, unit=squared(unit)),
         )
     if kind.rank < 2 and not (kind.normalised or kind.multivector or kind.frequency or kind.colour):
         yield "gradient", rate(replace(kind, lower=kind.lower + 1), lambda j: j, metric=False)

@@ -16,7 +16,7 @@ import torch
 
 from sinr_viewer.domains.support import SPLIT, Mask, Support
 from sinr_viewer.errors import InputError
-from sinr_viewer.fields.about import About, EncoderReport, FitReport, Picture
+from sinr_viewer.fields.about import About, EncoderReport, FitReport, Picture, Voxels
 from sinr_viewer.fields.channels import Channel
 from sinr_viewer.fields.coding import decoded
 from sinr_viewer.fields.devices import choose_device
@@ -76,6 +76,8 @@ def _decode_about(stored: dict[str, Any], version: int, folder: Path) -> About:
     typed: dict[str, Any] = {
         "time_range": span and (float(span[0]), float(span[1])),
         "plane": plane and Plane(**plane),
+        "voxels": (voxels := stored.get("voxels")) and Voxels(tuple(voxels["shape"]), tuple(voxels["affine"])),
+        "labels": tuple(map(tuple, stored.get("labels", ()))),
         "fit": FitReport(**stored["fit"] | {"encoder": EncoderReport(**stored["fit"].get("encoder", {}))}),
     }
     return About(**stored | typed | files)

@@ -27,10 +27,11 @@ from sinr_viewer.fields.saving import save
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
+from sinr_viewer.notebook import Pictured
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Field:
+class Field(Pictured):
     """f(x; z). `g @ field` has the latent g·z and the same network, so the whole field follows g exactly.
 
     A family has `members`: the latents that put each on its own data.

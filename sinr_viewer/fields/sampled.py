@@ -18,6 +18,7 @@ from sinr_viewer.fields.channels import Channel
 from sinr_viewer.fields.derived import Quantity, quantities_of
 from sinr_viewer.fields.devices import CPU
 from sinr_viewer.geometry import Array, Latent, Transform, TriangleMesh
+from sinr_viewer.notebook import Pictured
 
 
 class Source(Protocol):
@@ -45,6 +46,9 @@ class ValueSource(Source, Protocol):
     def cells(self) -> tuple[int, ...]: ...
 
     @property
+    def moments(self) -> tuple[float, ...]: ...
+
+    @property
     def is_quick(self) -> bool:
         """Whether a look-up takes no search."""
 
@@ -60,7 +64,7 @@ class ShapeSource(Source, Protocol):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class DataField(ABC):
+class DataField(Pictured, ABC):
     """`pose` takes the data to the world, and moves z with it."""
 
     latent: Latent

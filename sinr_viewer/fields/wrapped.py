@@ -16,11 +16,14 @@ from torch import Tensor, nn
 from sinr_viewer.domains.support import Mask, Support
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.about import About
+from sinr_viewer.fields.arguments import checked_names, checked_points, checked_times
 from sinr_viewer.fields.channels import Channel, channel_columns
+from sinr_viewer.fields.derived import Quantity, derive, quantities_of
 from sinr_viewer.fields.devices import using
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.geometry.type_names import type_named
+from sinr_viewer.notebook import Pictured
 
 _CHUNK = 16_384
 
@@ -34,7 +37,7 @@ class LatentTensors(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class ModuleField:
+class ModuleField(Pictured):
     """Steering changes the z that the module is given, and nothing else."""
 
     module: nn.Module
@@ -50,7 +53,11 @@ class ModuleField:
 
     @property
     def quantities(self) -> Mapping[str, Channel]:
-        return self.channels
+        return {**self.channels, **{name: quantity.channel for name, quantity in self._derived.items()}}
+
+    @property
+    def _derived(self) -> Mapping[str, Quantity]:
+        return quantities_of(tuple(self.channels.items()), self.about.position_unit)
 
     @property
     def box(self) -> Transform:
@@ -68,30 +75,41 @@ class ModuleField:
         return dataclasses.replace(self, latent=g @ self.latent)
 
     def __call__(self, points: Any, time: Any = None, *, channels: Iterable[str] | None = None) -> dict[str, Array]:
-        weights = (*self.module.parameters(), *self.module.buffers())
+        names, places = checked_names(self, channels), checked_points(self, points).detach().cpu().double()
+        times = checked_times(self, time, len(places))
+        with torch.no_grad():
+            own = self._evaluated(places, times) if set(names) & self.channels.keys() else {}
+            return {name: (own[name] if name in own else self._derive(name, places, times)).numpy() for name in names}
+
+    def _derive(self, name: str, places: Tensor, times: Tensor | None) -> Tensor:
+        def source(x: Tensor, t: Tensor | None) -> dict[str, Tensor]:
+            values = self._evaluated(x, t)[quantity.source]
+            if x.requires_grad and not values.requires_grad:
+                raise InputError(f"{self.about.name} passes on no gradient, so it has no {name}.")
+            return {quantity.source: values}
+
+        quantity = self._derived[name]
+        return derive(quantity, source, places, times).detach()
+
+    def _evaluated(self, places: Tensor, times: Tensor | None) -> dict[str, Tensor]:
+        weights, latent = (*self.module.parameters(), *self.module.buffers()), self.latent
         like = next((weight for weight in weights if weight.is_floating_point()), torch.zeros(()))
-        latent, span = self.latent, self.about.time_range
-        with torch.no_grad(), using(like.device):
+        with using(like.device):
             z = LatentTensors(*(like.new_tensor(part) for part in (latent.frame, latent.origin, latent.scalars)))
-            inputs = [like.new_tensor(frozen(points, "Points"))]
-            if span:
-                inputs.append(
-                    like.new_tensor(frozen(span[0] if time is None else time, "The time")).expand(len(points))
-                )
+            inputs = (given.to(like.dtype).to(like.device) for given in (places, times) if given is not None)
             chunks = zip(*(given.split(_CHUNK) for given in inputs), strict=True)
             parts = [self._checked(self.module(x, z, *t), len(x)) for x, *t in chunks if len(x)]
-        columns = channel_columns(self.channels)
-        table = np.concatenate(parts or [np.zeros((0, self._width))])
+        table = torch.cat(parts or [places.new_zeros(0, self._width)])
         return {
-            name: table[:, columns[name]].reshape(len(table), *self.channels[name].type.shape)
-            for name in channels or self.channels
+            name: table[:, columns].reshape(len(table), *self.channels[name].type.shape)
+            for name, columns in channel_columns(self.channels).items()
         }
 
     @property
     def _width(self) -> int:
         return sum(channel.type.size for channel in self.channels.values())
 
-    def _checked(self, answer: Any, count: int) -> Array:
+    def _checked(self, answer: Any, count: int) -> Tensor:
         """The channels side by side."""
         parts = [answer.get(name) for name in self.channels] if isinstance(answer, Mapping) else [answer]
         tensors = [part for part in parts if isinstance(part, Tensor) and part.shape[:1] == (count,)]
@@ -100,8 +118,8 @@ class ModuleField:
                 f"{self.about.name} must give {self._width} numbers for each point, for {', '.join(self.channels)}: "
                 "as one (N, C) tensor, or as a dict of tensors by name."
             )
-        values = torch.cat([part.reshape(count, -1) for part in tensors], dim=1).cpu().double().numpy()
-        if not np.isfinite(values).all():
+        values = torch.cat([part.reshape(count, -1) for part in tensors], dim=1).cpu().double()
+        if not values.isfinite().all():
             raise InputError(f"{self.about.name} gave NaN or infinity.")
         return values
 

@@ -19,15 +19,15 @@ from sinr_viewer.lab.plot import PLOT_TITLES, AngleView, PlotView, TrialView, ab
 from sinr_viewer.lab.trial import DISC, NETWORKS, RADIUS, SIDE, Outcome, Trial
 from sinr_viewer.steerable import PlaneGroup
 from sinr_viewer.steerable.resampling import offsets, squared_radii
-from sinr_viewer.views import Arrows, DisplayScale, FrameView, Legend, Raster, Sight, View
+from sinr_viewer.views import Arrows, ColourScale, DisplayScale, FrameView, Raster, Sight, View
 from sinr_viewer.views.colours import FLOW, painted, rgba
 
 PICTURES = ("motorcycle", "dimetrodon")
 # The maps' centres, from the picture's. Their empty corners may overlap.
 _COLUMNS, _ROWS = (0, 116, 244, 360), (156, 286)
 _SHAPE = (_ROWS[1] - _ROWS[0] + SIDE, _COLUMNS[-1] + SIDE)
-_SCALAR = Legend("scalar feature", (-3.0, 3.0), "coolwarm")
-_VECTOR = Legend("vector feature", (0.0, 3.0), FLOW, "down")
+_SCALAR = ColourScale("scalar feature", (-3.0, 3.0), "coolwarm")
+_VECTOR = ColourScale("vector feature", (0.0, 3.0), FLOW, "down")
 _RIM = (RADIUS - squared_radii(SIDE, SIDE).sqrt().numpy()).clip(0, 1)[DISC]
 _SHOWN, _SPACING = 384, 9  # Pixels: across the picture as it is shown, and between arrows.
 _ARROWS = np.s_[5::_SPACING, 5::_SPACING]

@@ -17,6 +17,7 @@ from sinr_viewer.geometry.groups import Group
 from sinr_viewer.scene import Part, SceneItem
 from sinr_viewer.steerable import PlaneGroup
 from sinr_viewer.views import DisplayScale, Sight, View
+from sinr_viewer.views.display import Ranges
 from sinr_viewer.views.kinds.titles import TitleView
 
 MOST_TURNS = 16
@@ -80,7 +81,7 @@ class LabItem(SceneItem):
     @classmethod
     def showing(cls, name: str, views: Sequence[View], radius: float, group: Group, **more: Any) -> LabItem:
         bare = BareLatent(About(name, y_down=True), Latent(np.eye(2), ORIGIN))
-        display = DisplayScale(ORIGIN, np.eye(2), radius * 2**0.5, radius * 2**0.5, {})
+        display = DisplayScale(ORIGIN, np.eye(2), radius * 2**0.5, radius * 2**0.5, Ranges())
         return cls(bare=bare, display=display, pose=Transform.identity(2), views=tuple(views), group=group, **more)
 
     @property

@@ -14,13 +14,13 @@ from sinr_viewer.lab.item import ORIGIN, LabItem, LabView, lab_group, titles
 from sinr_viewer.lab.networks import BAND, KERNEL
 from sinr_viewer.steerable import Fields, KernelBasis, PlaneGroup
 from sinr_viewer.steerable.resampling import offsets
-from sinr_viewer.views import DisplayScale, Legend, Raster, Sight
+from sinr_viewer.views import ColourScale, DisplayScale, Raster, Sight
 from sinr_viewer.views.colours import painted
 
 _MOST_ELEMENTS, _USUAL_TILES, _MOST_TILES = 20, 200, 1024  # On a page.
 _PIXELS = 110_000  # Of each half.
 _WIDTH, _HEIGHT, _GAP, _LABEL = 230, 330, 30, 20  # In the world: each half, the gap between them, and a label's room.
-_KEY = Legend("kernel, over its largest", (-1.0, 1.0), "coolwarm")
+_KEY = ColourScale("kernel, over its largest", (-1.0, 1.0), "coolwarm")
 
 
 @dataclass(frozen=True, eq=False)

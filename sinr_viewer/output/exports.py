@@ -12,16 +12,18 @@ from sinr_viewer.extract import has_surface, surface
 from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
 from sinr_viewer.extract.lattice import require_room
 from sinr_viewer.extract.repair import simplified
-from sinr_viewer.extract.sampling import require_time
 from sinr_viewer.extract.surface import mesh_bytes, usual_resolution
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.arguments import require_time
 from sinr_viewer.fields.sampled import SampledShape
 from sinr_viewer.files import PathLike, replacing, suffix_of, writable
 from sinr_viewer.geometry import FieldType, Transform, TriangleMesh
 from sinr_viewer.geometry.transform import frozen
+from sinr_viewer.output.levels import isosurface_of, level_view, write_contours
 from sinr_viewer.output.writers.grids import GRID_WRITERS, OBLIQUE_SUFFIXES, write_at_points
 from sinr_viewer.output.writers.meshes import MESH_WRITERS
-from sinr_viewer.scene import Scene, SceneItem
+from sinr_viewer.output.writers.tiffs import TIFF_SUFFIXES, write_tiff
+from sinr_viewer.scene import Item, Scene, SceneItem
 
 _BYTES_PER_VALUE = 16  # The peak while a grid is written, and about a number's length in a CSV.
 _ONE_CHANNEL = (".flo", ".nii", ".nii.gz")  # These get the main channel, unless another is chosen.
@@ -36,7 +38,8 @@ def suffixes_for(field: FieldLike) -> list[str]:
         ".nii": False,
     }
     grids = [suffix for suffix in GRID_WRITERS if suits.get(suffix, True)]
-    return [*(MESH_WRITERS if has_surface(field) else ()), *grids, ".zarr"]
+    meshes = list(MESH_WRITERS) if field.latent.dim == 3 else [".obj"]
+    return [*meshes, *grids, ".tif", ".zarr"] if has_surface(field) else [*grids, ".tif", ".zarr", *meshes]
 
 
 def export(
@@ -48,14 +51,16 @@ def export(
     triangles: int | None = None,
     points: Any = None,
     channels: Iterable[str] | None = None,
+    level: float | None = None,
     time: float | None = None,
     scheduler: str | None = None,
 ) -> Path:
-    """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .vtk, .nii.gz, .npy, .flo, .csv, .zarr), or values.
+    """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .vtk, .nii.gz, .npy, .flo, .csv, .tif, .zarr) or values.
 
     A scene is written as one mesh, without what is hidden. An item whose views were changed gives the quantities that
     they show. `resolution` counts cubic cells along a field's longest side. `solid` makes
     a mesh watertight, and it has at most so many `triangles`.
+    Of values, the mesh is the isosurface that an item shows, or that of one of the `channels` at a `level`.
     `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
     cluster's address, for .zarr.
     """
@@ -66,6 +71,8 @@ def export(
         else []
     )
     field = items[0].pose @ items[0].shown_field if isinstance(shown, Scene | SceneItem) else shown
+    asked = [channels] if isinstance(channels, str) else list(channels or ())
+    channels = asked or None
     if items:
         time = items[0].time if time is None else time
         channels = channels or items[0].chosen_quantities()
@@ -80,6 +87,8 @@ def export(
         raise InputError(f"{path}: only a mesh ({', '.join(MESH_WRITERS)}) has triangles.")
     if triangles is not None and not (isinstance(triangles, Integral) and triangles >= 4):
         raise InputError(f"The number of triangles must be a whole number from 4 on, not {triangles!r}.")
+    if level is not None and suffix not in MESH_WRITERS:
+        raise InputError(f"{path}: a level gives a mesh ({', '.join(MESH_WRITERS)}).")
     if scheduler and suffix != ".zarr":
         raise InputError(f"{path}: only a .zarr file is written by a cluster.")
     if points is not None:
@@ -93,15 +102,27 @@ def export(
         from sinr_viewer.output.writers.zarr_arrays import write_zarr
 
         return write_zarr(Grid.of(field, resolution, channels=channels, time=time), path, scheduler)
-    path = writable(path, [*MESH_WRITERS, *GRID_WRITERS, ".zarr"], inputs)
+    path = writable(path, [*MESH_WRITERS, *GRID_WRITERS, *TIFF_SUFFIXES, ".zarr"], inputs)
     if suffix in MESH_WRITERS:
-        posed = [(item.pose, item.shown_field) for item in items] or [(Transform.identity(3), field)]
-        mesh = _joined_mesh(posed, resolution, solid)
+        if field.latent.dim == 2 and (level is not None or any(map(level_view, items))):
+            return write_contours(items[0] if items else Item.of(field), path, asked, level, time, resolution)
+        if level is None and all(has_surface(each) for each in [field, *(item.field for item in items)]):
+            posed = [(item.pose, item.shown_field) for item in items] or [(Transform.identity(3), field)]
+            mesh = _joined_mesh(posed, resolution, solid)
+        elif solid:
+            raise InputError(f"{path}: only a shape can be made solid, and not an isosurface.")
+        else:
+            meshes = (isosurface_of(item, asked, level, time, resolution) for item in items or [Item.of(field)])
+            mesh = TriangleMesh.joined(list(meshes))
         mesh = simplified(mesh, triangles) if triangles else mesh
         if not len(mesh.faces) and suffix not in (".ply", ".obj"):
             raise InputError(f"{field.about.name} is a cloud, which has no triangles. Fit it, or write .ply or .obj.")
         with replacing(path) as draft:
             MESH_WRITERS[suffix](mesh, draft)
+        return path
+    if suffix in TIFF_SUFFIXES:
+        with replacing(path) as draft:
+            write_tiff(field, draft, resolution, channels, time)
         return path
     if suffix in _ONE_CHANNEL and not has_surface(field):
         channels = channels or list(field.channels)[:1]

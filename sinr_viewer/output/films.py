@@ -15,14 +15,15 @@ from sinr_viewer.data import Dataset
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.output.pictures import checked_size, picture
+from sinr_viewer.output.drawing import Drawer
+from sinr_viewer.output.layouts import Layout, with_style
+from sinr_viewer.output.pages import Page, Size
+from sinr_viewer.output.pictures import picture
 from sinr_viewer.output.renderers.solid import OffscreenRenderer
 from sinr_viewer.output.renderers.style import Look, look_of
-from sinr_viewer.scene import Part, Scene, SceneItem
+from sinr_viewer.scene import Scene, SceneItem
 from sinr_viewer.scene.motions import Motion, sweep, turntable
-from sinr_viewer.scene.scene import sight_of
-from sinr_viewer.views import Drawable, Sight
-from sinr_viewer.views.drawables import as_seen
+from sinr_viewer.views import Sight
 
 FILM_SUFFIXES = [".mp4", ".gif"]
 MOST_FRAMES = 1_000_000
@@ -37,15 +38,20 @@ def film(
     *,
     seconds: float = 4.0,
     fps: int = 25,
-    size: tuple[int, int] = (960, 720),
+    size: Size = None,
+    dpi: float | None = None,
     background: str = "white",
+    title: str | None = None,
+    axes: bool | None = None,
+    time_stamp: bool | None = None,
     on_frame: Callable[[int, int], None] = lambda done, count: None,
 ) -> Path:
     """Write an .mp4 or a .gif of a motion: by default of time, where that runs, and else of a turntable.
 
+    It is laid out as `render` lays out a figure, by default within 960 × 720 pixels.
     `on_frame` hears how many frames are done, and of how many. If it raises, no file is left.
     """
-    scene, look = Scene.of(shown), look_of(background)
+    scene, look = with_style(Scene.of(shown), title=title, axes=axes, time_stamp=time_stamp), look_of(background)
     path = writable(path, FILM_SUFFIXES, scene.inputs)
     motion = motion or (sweep("time") if scene.item.time_range else turntable())
     if not look.ground.endswith("ff"):
@@ -54,10 +60,14 @@ def film(
         raise InputError(f"{path.name}: the frames per second must be from 1 to {fastest}, not {fps}.")
     if not (math.isfinite(seconds) and 2 <= round(seconds * fps) <= MOST_FRAMES):
         raise InputError(f"A film has from 2 to {MOST_FRAMES:,} frames, and {seconds:g} seconds do not give that.")
-    count, size = round(seconds * fps), checked_size(size)
+    count, page, drawer = round(seconds * fps), Page.of(size, dpi, (960, 720)), Drawer()
+    scene = replace(scene, camera=scene.camera or _steady_sight(scene, motion, page.pixels))
+    layout = Layout.of([motion.at(scene, share) for share in np.linspace(0, 1, 25).tolist()], page, look, drawer)
     if path.suffix.lower() == ".mp4":
-        size = (size[0] + size[0] % 2, size[1] + size[1] % 2)
-    scene = replace(scene, camera=scene.sight(size) if scene.camera else _steady_sight(scene, motion, size))
+        width, height = (side + side % 2 for side in layout.pixels)
+        sight = layout.sight if layout.corner else scene.sight((width, height))
+        layout = replace(layout, pixels=(width, height), sight=sight)
+    scene = replace(scene, camera=layout.sight)
 
     def scenes() -> Iterator[Scene]:
         for index in range(count):
@@ -65,7 +75,7 @@ def film(
             yield motion.at(scene, index / (count - (not motion.loops)))
 
     with OffscreenRenderer() as renderer, replacing(path) as draft:
-        write_frames(_pictures(scenes(), look, renderer), draft, size, fps)
+        write_frames(_pictures(scenes(), layout, look, drawer, renderer), draft, layout.pixels, fps)
     return path
 
 
@@ -77,26 +87,18 @@ def _steady_sight(scene: Scene, motion: Motion, size: tuple[int, int]) -> Sight:
     if scene.dim == 3 and len(scene.items) > 1 and any(m.camera and m.camera.forward[0] for m in moments):
         middle, radius = (corners.min(0) + corners.max(0)) / 2, np.hypot(*np.ptp(corners, axis=0)[::2]) / 2
         corners = np.r_[corners, middle + np.array([[-radius, 0, 0], [radius, 0, 0]])]
-    return sight_of(corners, size)
+    return scene.holding(corners, size)
 
 
-def _pictures(scenes: Iterable[Scene], look: Look, renderer: OffscreenRenderer) -> Iterator[Image.Image]:
-    """A part is drawn again only if it has changed."""
-    last: dict[str, tuple[Part, Sight, Drawable | None]] = {}
+def _pictures(
+    scenes: Iterable[Scene], layout: Layout, look: Look, drawer: Drawer, renderer: OffscreenRenderer
+) -> Iterator[Image.Image]:
     for index, scene in enumerate(scenes, start=1):
         assert scene.camera is not None
-        sight, now = scene.camera, {}
-        for part in scene.visible_parts(sight):
-            old = last.get(part.name)
-            kept = old and part.looks_like(old[0]) and part.view.cache_valid(old[1], sight, part.pose @ part.field)
-            now[part.name] = old if old and kept else (part, sight, part.draw(sight))
         if index % 10 == 0:  # Figures and VTK's actors are full of cycles, which Python would let pile up.
             gc.collect()
-        last, drawables = (
-            now,
-            [as_seen(drawn, scene.layer_of(part).opacity) for part, _, drawn in now.values() if drawn],
-        )
-        yield picture(drawables, sight, scene.item.y_down, look, renderer).convert("RGB")
+        drawables = drawer(scene, scene.camera)
+        yield picture(scene, drawables, replace(layout, sight=scene.camera), look, renderer).convert("RGB")
 
 
 def write_frames(frames: Iterable[Image.Image], path: Path, size: tuple[int, int], fps: int) -> None:

@@ -1,6 +1,6 @@
 """Pictures with no window."""
 
-import numbers
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,102 +11,109 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from sinr_viewer.data import Dataset
-from sinr_viewer.errors import InputError
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.files import PathLike, replacing, writable
-from sinr_viewer.output.renderers.flat import draw_flat, draw_labels
+from sinr_viewer.output.drawing import Drawer
+from sinr_viewer.output.layouts import Layout, with_style
+from sinr_viewer.output.pages import Page, Size
+from sinr_viewer.output.renderers.flat import Mappables, aim, draw_flat, draw_labels
 from sinr_viewer.output.renderers.legends import draw_legends, pixels_of
+from sinr_viewer.output.renderers.margins import draw_margins
 from sinr_viewer.output.renderers.solid import OffscreenRenderer
-from sinr_viewer.output.renderers.style import LARGEST_SIDE, SETTINGS, Look, look_of
+from sinr_viewer.output.renderers.style import BACKGROUNDS, SETTINGS, Look, look_of
 from sinr_viewer.scene import Scene, SceneItem
 from sinr_viewer.views import Drawable, Sight
-from sinr_viewer.views.drawables import as_seen
 
 PICTURE_SUFFIXES = [".png", ".svg", ".pdf"]
-
-
-def checked_size(size: tuple[int, int]) -> tuple[int, int]:
-    if len(size) != 2 or not all(isinstance(side, numbers.Integral) and 16 <= side <= LARGEST_SIDE for side in size):
-        raise InputError(
-            f"A picture's sides must be from 16 to {LARGEST_SIDE} pixels, not {' × '.join(map(str, size))}."
-        )
-    return int(size[0]), int(size[1])
+Shown = Scene | SceneItem | FieldLike | Dataset
 
 
 def render(
-    shown: Scene | SceneItem | FieldLike | Dataset,
+    shown: Shown,
     path: PathLike,
     *,
-    size: tuple[int, int] = (1600, 1200),
+    size: Size = None,
+    dpi: float | None = None,
     background: str = "white",
+    title: str | None = None,
+    axes: bool | None = None,
+    time_stamp: bool | None = None,
 ) -> Path:
     """Write a .png, .svg or .pdf of a field, of an item with its pose and views, or of a scene with its camera.
 
-    The `background` is white, dark or transparent. In SVG and PDF, 2D arrows and lines are vectors.
+    The `size` is in pixels, as (1600, 1200), or on paper, as "85x60mm" or "3.4in", at a `dpi` of 300 by default. A
+    side that is not given fits what is drawn. The `background` is white, dark or transparent. `title`, `axes` and
+    `time_stamp` go before the scene's Style. In SVG and PDF, 2D arrows and lines are vectors.
     """
-    scene, look = Scene.of(shown), look_of(background)
-    path, sight = writable(path, PICTURE_SUFFIXES, scene.inputs), scene.sight(checked_size(size))
-    drawables, y_down = drawables_of(scene, sight), scene.item.y_down
+    scene, look = with_style(Scene.of(shown), title=title, axes=axes, time_stamp=time_stamp), look_of(background)
+    path, page, drawer = writable(path, PICTURE_SUFFIXES, scene.inputs), Page.of(size, dpi, (1600, 1200)), Drawer()
+    layout = Layout.of([scene], page, look, drawer)
+    drawables = drawer(scene, layout.sight)
     with OffscreenRenderer() as renderer, replacing(path) as draft:
         if path.suffix.lower() == ".png":
-            image = picture(drawables, sight, y_down, look, renderer)
-            (image.convert("RGB") if look.ground.endswith("ff") else image).save(draft)
-        else:
-            figure = blank_figure(sight.pixels, look.ground)
-            draw_panel(whole_axes(figure), drawables, sight, y_down, look, renderer)
-            draw_legends(
-                figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down)
+            image, stated = (
+                picture(scene, drawables, layout, look, renderer),
+                {"dpi": (page.dpi,) * 2} if page.dpi else {},
             )
-            save_figure(figure, draft)
+            (image.convert("RGB") if look.ground.endswith("ff") else image).save(draft, "png", **stated)
+        else:
+            with matplotlib.rc_context(SETTINGS):
+                save_figure(_figure(scene, drawables, layout, look, renderer), draft)
     return path
 
 
-def drawables_of(scene: Scene, sight: Sight) -> list[Drawable]:
-    drawn = ((part, part.draw(sight)) for part in scene.visible_parts(sight))
-    return [as_seen(drawable, scene.layer_of(part).opacity) for part, drawable in drawn if drawable]
+def png_of(shown: Shown) -> bytes:
+    """For a notebook."""
+    scene, look, drawer, stream = with_style(Scene.of(shown)), BACKGROUNDS["white"], Drawer(), io.BytesIO()
+    layout = Layout.of([scene], Page((600, 480), free=(True, True)), look, drawer)
+    with OffscreenRenderer() as renderer:
+        picture(scene, drawer(scene, layout.sight), layout, look, renderer).save(stream, "png")
+    return stream.getvalue()
 
 
 def picture(
-    drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, renderer: OffscreenRenderer
+    scene: Scene, drawables: Sequence[Drawable], layout: Layout, look: Look, renderer: OffscreenRenderer
 ) -> Image.Image:
-    """RGBA, of exactly the sight's size."""
-    figure = blank_figure(sight.pixels, look.ground if sight.flat else "none")
-    if sight.flat:
-        draw_flat(axes := whole_axes(figure), drawables, sight, y_down)
-    draw_labels(axes if sight.flat else whole_axes(figure), drawables, sight, y_down, look)
-    draw_legends(figure, drawables, figure.get_figheight() * 72 / sight.height, look, screen=sight.screen(y_down))
+    """RGBA, of exactly the layout's size."""
     with matplotlib.rc_context(SETTINGS):
-        drawn = Image.fromarray(pixels_of(figure))
+        drawn = Image.fromarray(pixels_of(figure := _figure(scene, drawables, layout, look, None)))
     figure.clear()  # A figure is full of cycles, which would keep a film's frames in memory.
-    if sight.flat:
+    if layout.sight.flat:
         return drawn
     # Matplotlib would hold a picture of this size as floats, several times over.
-    image = Image.new("RGBA", sight.pixels, look.ground)
-    for layer in (renderer.draw(drawables, sight), drawn):
-        image.alpha_composite(layer)
+    image, (left, bottom) = Image.new("RGBA", layout.pixels, look.ground), layout.corner or (0, 0)
+    image.alpha_composite(
+        renderer.draw(drawables, layout.sight), (left, image.height - bottom - layout.sight.pixels[1])
+    )
+    image.alpha_composite(drawn)
     return image
 
 
-def draw_panel(
-    axes: Axes, drawables: Sequence[Drawable], sight: Sight, y_down: bool, look: Look, renderer: OffscreenRenderer
-) -> None:
-    if sight.flat:
-        draw_flat(axes, drawables, sight, y_down)
+def _figure(
+    scene: Scene, drawables: Sequence[Drawable], layout: Layout, look: Look, renderer: OffscreenRenderer | None
+) -> Figure:
+    """With no renderer, what is 3D is left out, and the ground too."""
+    sight, y_down = layout.sight, scene.item.y_down
+    axes = layout.axes(look.ground if renderer or sight.flat else "none")
+    draw_panel(axes, drawables, sight, y_down, renderer)
+    draw_labels(axes, drawables, sight, y_down, look, clipped=not scene.style.tight)
+    if layout.corner:
+        draw_margins(axes, scene, drawables, sight, look)
     else:
-        axes.imshow(np.asarray(renderer.draw(drawables, sight)), aspect="auto", interpolation="none")
-    draw_labels(axes, drawables, sight, y_down, look)
+        draw_legends(axes.figure.figure, drawables, 72 / layout.dpi / sight.pixel, look, screen=sight.screen(y_down))
+    return axes.figure.figure
 
 
-def blank_figure(size: tuple[int, int], ground: str) -> Figure:
-    """Its shorter side is 7 inches, so that text keeps its share of a picture of any size."""
-    dpi = max(min(size) / 7, max(size) / 12, 12)
-    return Figure(figsize=((size[0] + 0.01) / dpi, (size[1] + 0.01) / dpi), dpi=dpi, facecolor=ground)
-
-
-def whole_axes(figure: Figure, box: tuple[float, float, float, float] = (0, 0, 1, 1)) -> Axes:
-    axes = figure.add_axes(box, zorder=-1)
-    axes.set_axis_off()
-    return axes
+def draw_panel(
+    axes: Axes, drawables: Sequence[Drawable], sight: Sight, y_down: bool, renderer: OffscreenRenderer | None
+) -> Mappables:
+    if not sight.flat and renderer:
+        across, up = sight.half
+        picture = np.asarray(renderer.draw(drawables, sight))
+        axes.imshow(picture, extent=(-across, across, -up, up), aspect=axes.get_aspect(), interpolation="none")
+    mappables = draw_flat(axes, drawables, sight) if sight.flat else {}
+    aim(axes, sight, y_down)
+    return mappables
 
 
 def save_figure(figure: Figure, path: Path) -> None:

@@ -33,6 +33,7 @@ def compared(item: FieldItem, show: str = "side by side", data: Any = None) -> F
     if show == EACH_CHANNEL and has_surface(item.field):
         raise InputError(f"{item.name} is a shape, whose channels are drawn together.")
     if show in (PREDICTION, EACH_CHANNEL):
+        item = item if data is None else dataclasses.replace(item, data=read(data))
         return item.in_panels(channel_panels(item.field), show) if show == EACH_CHANNEL else item.alone()
     if show == CONVENTIONAL:
         from sinr_viewer.fitting.conventional import train_conventional
@@ -79,7 +80,7 @@ def _value_error(item: FieldItem, data: Dataset) -> Panel:
         if isinstance(view, BackgroundView):
             return BackgroundView(show=channel)
         if isinstance(view, SliceView):
-            return dataclasses.replace(view, shown=True, channel=channel)
+            return dataclasses.replace(view, shown=True, channel=channel, limits=None, colormap="")
         return None if isinstance(view, ArrowView) and item.dim == 2 else view
 
     return Panel("error", error, dataclasses.replace(DisplayScale.of(error), prefix="error of "), as_colours)

@@ -1,7 +1,8 @@
-"""What the mouse can take hold of on the canvas: z's origin and tips, the highlighted point, and the items."""
+"""What the mouse can take hold of on the canvas: z's origin and tips, probes, seeds, the mark, and the items."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -27,6 +28,12 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
         return whole if sight.flat else whole - (whole @ sight.forward) * sight.forward
 
     handles: list[tuple[Array, Callable[[Array], SceneItem]]] = []
+    for view in (view for view in item.views if view.shown):
+        for name in view.handles:
+            points = np.array(getattr(view, name)).reshape(-1, item.dim)
+            # Each point moves alone, and a line moves whole by its middle.
+            for shares in [*np.eye(len(points)), *[np.ones(2)] * (name == "line" and len(points) == 2)]:
+                handles.append((shares @ points / shares.sum(), partial(_shifted, item, view.name, name, shares)))
     for part in item.parts(sight):
         if isinstance(part.view, FrameView):
             field = part.pose @ part.field
@@ -41,6 +48,10 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
         return None
     move = handles[int(np.argmin(gaps))][1]
     return lambda now: move(flat(now - cursor))
+
+
+def _shifted(item: SceneItem, view: str, setting: str, shares: Array, step: Array) -> SceneItem:
+    return item.with_view(view, **{setting: getattr(item.view(view), setting) + np.outer(shares, step)})
 
 
 def _turned(item: SceneItem, old: Array, new: Array) -> SceneItem:

@@ -1,13 +1,18 @@
 """What lies under the cursor."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from sinr_viewer.extract import has_surface
+from sinr_viewer.extract.scalars import scalar_named
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array
 from sinr_viewer.scene.items.fields import FieldItem
 from sinr_viewer.scene.part import Part
-from sinr_viewer.views import Sight, SliceView
+from sinr_viewer.views import ColouredView, IsosurfaceView, Sight, SliceView
+from sinr_viewer.views.coloured import numbers_of
+from sinr_viewer.views.kinds.levels import LevelView
 
 _STEPS = 1024
 
@@ -19,6 +24,8 @@ def point_under(part: Part, sight: Sight, cursor: Array) -> Array | None:
         point = cursor
     elif has_surface(field) and not isinstance(part.view, SliceView) and not sight.flat:
         return _first_hit(field, cursor, sight.forward)
+    elif isinstance(part.view, IsosurfaceView):
+        return _first_crossing(field, part, part.view, cursor, sight.forward)
     else:
         plane = (part.view if isinstance(part.view, SliceView) else SliceView()).plane(part.display, sight)
         start, normal = np.r_[cursor, 0][:3], plane.matrix[:, 2]
@@ -28,9 +35,21 @@ def point_under(part: Part, sight: Sight, cursor: Array) -> Array | None:
     return point if field.covers(point[None], part.time)[0] else None
 
 
-def _first_hit(field: FieldLike, start: Array, forward: Array) -> Array | None:
+def _first_crossing(field: FieldLike, part: Part, view: IsosurfaceView, start: Array, forward: Array) -> Array | None:
+    scalar, points = scalar_named(field, view.channel), _ray(field, start, forward)
+    heights = scalar.of(field(points, part.time, channels=[scalar.source])[scalar.source])
+    covered = field.covers(points, part.time, channel=scalar.source)
+    crossings = np.diff(heights > view.usual_level(field, part.display)) & covered[1:] & covered[:-1]
+    return points[crossings.argmax()] if crossings.any() else None
+
+
+def _ray(field: FieldLike, start: Array, forward: Array) -> Array:
     depth, reach = (field.box @ np.full(3, 0.5) - start) @ forward, np.linalg.norm(field.box.sides) / 2
-    points = start + np.linspace(depth - reach, depth + reach, _STEPS)[:, None] * forward
+    return np.asarray(start + np.linspace(depth - reach, depth + reach, _STEPS)[:, None] * forward)
+
+
+def _first_hit(field: FieldLike, start: Array, forward: Array) -> Array | None:
+    points = _ray(field, start, forward)
     points = points[field.covers(points)]
     values = field(points)
     band = np.flatnonzero(values["occupancy"] > 0.5)
@@ -42,21 +61,56 @@ def _first_hit(field: FieldLike, start: Array, forward: Array) -> Array | None:
 
 def reading(item: FieldItem, sight: Sight, cursor: Array) -> str:
     """The position under the cursor and the values there, as text. Empty where the field has nothing to say."""
-    for part in item.parts(sight):
-        if (point := point_under(part, sight, cursor)) is not None:
-            field = part.pose @ part.field
-            # A panel is drawn beside the others, but it has the same coordinates as they have.
-            place = point - (part.display.origin - item.display.origin)
-            digits = int(np.clip(5 + np.log10(np.abs(place).max() / item.display.radius + 1), 5, 14))
-            lines = [f"at {listed(place, digits)} {field.about.position_unit}"]
-            lines[0] = lines[0].strip() + ", in the data" * (field.origin_word == "data" and not part.display.prefix)
-            for name, value in field(point[None], item.time).items():
-                if not field.covers(point[None], part.time, channel=name)[0]:
-                    continue
-                text = listed(value, _digits(*part.display.ranges[name]))
-                lines.append(f"{part.display.prefix}{name} {text} {field.channels[name].unit}")
-            return "\n".join(line.strip() for line in lines)
+    for part, point in _hits(item, sight, cursor):
+        field, display = part.pose @ part.field, part.display
+        # A panel is drawn beside the others, but it has the same coordinates as they have.
+        place = point - (display.origin - item.display.origin)
+        digits = int(np.clip(5 + np.log10(np.abs(place).max() / item.display.radius + 1), 5, 14))
+        lines = [f"at {listed(place, digits)} {field.about.position_unit}"]
+        lines[0] = lines[0].strip() + ", in the data" * (field.origin_word == "data" and not display.prefix)
+        shown = [scalar_named(item.subject, name).source for name in shown_numbers(item)]
+        names = [name for name in dict.fromkeys([*shown, *field.channels]) if name in field.quantities]
+        for name, value in field(point[None], item.time, channels=names).items():
+            if field.covers(point[None], item.time, channel=name)[0]:
+                text = listed(value, _digits(*display.ranges[name]))
+                lines.append(f"{display.prefix}{name} {text} {field.quantities[name].unit}")
+        return "\n".join(line.strip() for line in lines)
     return ""
+
+
+def shown_numbers(item: FieldItem) -> list[str]:
+    """What its colours and its levels show, and then its first channel."""
+    views = [view for view in item.views if view.shown and isinstance(view, ColouredView)]
+    names = [scalar.name for view in views if (scalar := view.coloured_by(item.subject))]
+    names += [view.channel for view in views if isinstance(view, LevelView)]
+    return [name for name in dict.fromkeys([*names, *item.field.channels]) if name in numbers_of(item.subject)]
+
+
+def middle_line(item: FieldItem, sight: Sight, *, upright: bool = False) -> Array:
+    """Two ends, across the middle of the posed field as it is seen."""
+    box, screen = item.steered.box, sight.screen(item.y_down) if sight.flat else np.stack([sight.right, sight.up])
+    along = np.pad(screen[int(upright)], (0, item.dim - screen.shape[1]))
+    along = np.eye(item.dim)[np.abs(along).argmax()]
+    return box @ np.full(item.dim, 0.5) + np.outer(
+        [-0.4, 0.4], along / np.abs(np.linalg.solve(box.matrix, along)).max()
+    )
+
+
+def place_under(item: FieldItem, sight: Sight, cursor: Array) -> Array | None:
+    """The point of the field that the cursor reads."""
+    return next(
+        (point - (part.display.origin - item.display.origin) for part, point in _hits(item, sight, cursor)), None
+    )
+
+
+def _hits(item: FieldItem, sight: Sight, cursor: Array) -> Iterator[tuple[Part, Array]]:
+    """An isosurface or a slice comes before the plane that other views are read on."""
+    parts = (part for part in item.parts(sight) if not part.view.stays)
+    for part in sorted(
+        parts, key=lambda part: not isinstance(part.view, IsosurfaceView | SliceView) or has_surface(item.field)
+    ):
+        if (point := point_under(part, sight, cursor)) is not None:
+            yield part, point
 
 
 def _digits(low: float, high: float) -> int:

@@ -14,6 +14,7 @@ from sinr_viewer.extract import has_surface
 from sinr_viewer.fields import Field, FieldLike
 from sinr_viewer.files import KnownFile, PathLike
 from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.notebook import Pictured
 from sinr_viewer.scene.crowd import CrowdView, joins_crowd
 from sinr_viewer.scene.items.actions import BOTH
 from sinr_viewer.scene.items.base import SceneItem
@@ -21,14 +22,15 @@ from sinr_viewer.scene.items.fields import Comparison, FieldItem, Item
 from sinr_viewer.scene.items.sources import Stored
 from sinr_viewer.scene.layers import Layer
 from sinr_viewer.scene.part import Part
-from sinr_viewer.views import FrameView, Sight, SurfaceView, View
+from sinr_viewer.scene.style import Style
+from sinr_viewer.views import BoxView, ColouredView, FrameView, IsosurfaceView, Sight, SurfaceView, View
 
 MOST_ITEMS = 2000
 PALETTE = ("#f4e3c1", "#8ecae6", "#f4a6a0", "#a8d5a2", "#c9b1e8", "#ffcf70", "#7fd1c7", "#f2b5d9")
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Scene(Pictured):
     """`items`, one of which is `selected`, and the `camera`, if one was chosen.
 
     `stored` is the file that the scene was last in, and its items then. `layers` are by the names of the parts.
@@ -39,6 +41,7 @@ class Scene:
     camera: Sight | None = None
     stored: tuple[str, Sequence[SceneItem]] | None = None
     layers: Mapping[str, Layer] = dataclasses.field(default_factory=dict)
+    style: Style = dataclasses.field(default_factory=Style)
 
     def __post_init__(self) -> None:
         object.__setattr__(
@@ -129,11 +132,14 @@ class Scene:
 
     def shown_items(self, *, meshes: bool) -> list[FieldItem]:
         """Those of which more than z can be seen, or if it is about `meshes`, the surface. One alone always counts."""
-        kinds = SurfaceView if meshes else View
+        kinds = SurfaceView | IsosurfaceView if meshes else View
         shown = [
             item
             for item in self.fields
-            if any(view.shown and isinstance(view, kinds) and not isinstance(view, FrameView) for view in item.views)
+            if any(
+                view.shown and isinstance(view, kinds) and not isinstance(view, FrameView | BoxView)
+                for view in item.views
+            )
             or (meshes and not has_surface(item.field) and any(view.shown for view in item.views))
         ]
         if not shown and self.items[1:]:
@@ -170,7 +176,11 @@ class Scene:
         for index in part.owners:
             item = self.items[index]
             crowd = isinstance(part.view, CrowdView)
-            names = [v.name for v in item.views if (joins_crowd(item, v) if crowd else v.name == part.view.name)]
+            names = [
+                v.name
+                for v in item.views
+                if (joins_crowd(item, v) if crowd else v.name == (part.view.belongs_to or part.view.name))
+            ]
             if isinstance(item, Item) and not names:
                 item = item.acting(item.action if item.mark else BOTH)
             elif isinstance(item, Comparison):
@@ -204,8 +214,33 @@ class Scene:
         return parts + own if sight.flat else own + parts
 
     def home(self, pixels: tuple[int, int]) -> Sight:
-        """The sight that shows everything, from the front."""
-        return sight_of(np.concatenate([item.reach(at_rest=len(self.items) == 1) for item in self.items]), pixels)
+        """The sight that shows everything."""
+        return self.holding(np.concatenate([item.reach(at_rest=len(self.items) == 1) for item in self.items]), pixels)
+
+    def holding(self, corners: Array, pixels: tuple[int, int]) -> Sight:
+        """The sight from the usual side that holds these points."""
+        sight = sight_of(corners, pixels)
+        if not (outlook := self.items[0].outlook):
+            return sight
+        sides = np.ptp(corners, axis=0)
+        side = 1.15 * (np.linalg.norm(sides) if self.items[1:] else sides.max())
+        return replace(sight, forward=outlook[0], up=outlook[1], height=side * max(pixels[1] / pixels[0], 1))
+
+    def sharing_colours(self) -> Scene:
+        """The scene with one colour scale for all views that show the same quantity: the widest of their limits."""
+        scales = {
+            (index, view.name): scale
+            for index, item in enumerate(self.fields)
+            for view in item.views
+            if view.shown and isinstance(view, ColouredView) and (scale := view.colour_scale(*item.drawn_from(view)))
+        }
+        items = list(self.fields)
+        for (index, name), own in scales.items():
+            alike = [scale for scale in scales.values() if scale.label == own.label]
+            ends, kind = np.array([scale.limits for scale in alike]), "log" if all(s.log for s in alike) else "auto"
+            shared = {"limits": (ends.min(), ends.max()), "scale": kind} | {"colormap": alike[0].colormap * own.is_bar}
+            items[index] = items[index].with_view(name, **shared)
+        return replace(self, items=items)
 
     def sight(self, pixels: tuple[int, int]) -> Sight:
         return self.home(pixels) if self.camera is None else self.camera.fitted(pixels)

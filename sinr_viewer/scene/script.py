@@ -4,27 +4,34 @@ from sinr_viewer.geometry import Transform
 from sinr_viewer.scene.items.actions import BOTH
 from sinr_viewer.scene.items.base import SceneItem
 from sinr_viewer.scene.items.fields import FieldItem, Item
+from sinr_viewer.scene.items.panels import PREDICTION
 from sinr_viewer.scene.items.sources import reading_of
 from sinr_viewer.scene.scene import Scene
 from sinr_viewer.scene.storage import camera_settings
+from sinr_viewer.scene.style import Style
 
 
-def script_of(scene: Scene, size: tuple[int, int], background: str) -> str:
+def script_of(scene: Scene, size: tuple[int, int] | str | None, background: str, dpi: float | None = None) -> str:
     names = {code: f"field{n + 1}" for n, code in enumerate(dict.fromkeys(item.opening() for item in scene.items))}
     lines = ["import sinr_viewer as sv", "", *(f"{name} = {code}" for code, name in names.items())]
     lines += ["items = [", *(f"    {_expression(item, names[item.opening()])}," for item in scene.items), "]"]
-    settings = camera_settings(scene.sight(size) if scene.camera is None else scene.camera)
+    settings = camera_settings(
+        scene.sight(size if isinstance(size, tuple) else (4, 3)) if scene.camera is None else scene.camera
+    )
     settings["pixels"] = tuple(settings["pixels"])
     lines.append(f"camera = sv.Sight({_keywords(settings)})")
     layers = ", ".join(f"{part!r}: sv.{layer!r}" for part, layer in scene.layers.items())
+    more = f", layers={{{layers}}}" * bool(layers) + f", style=sv.{scene.style!r}" * (scene.style != Style())
+    lines.append(f"scene = sv.Scene(items, selected={scene.selected}, camera=camera{more})")
     lines.append(
-        f"scene = sv.Scene(items, selected={scene.selected}, camera=camera{f', layers={{{layers}}}' * bool(layers)})"
+        f'sv.render(scene, "picture.png", size={size!r}, {f"dpi={dpi}, " * bool(dpi)}background={background!r})'
     )
-    lines.append(f'sv.render(scene, "picture.png", size={tuple(size)!r}, background={background!r})')
     return "\n".join([*lines, ""])
 
 
 def _expression(item: SceneItem, name: str) -> str:
+    if isinstance(item, FieldItem) and item.data and item.data.files and item.shows_error:
+        name = f"sv.compared({name}, {PREDICTION!r}, {reading_of(item.data)})"
     calls = [name, *[f"blended({item.latent.scalars.tolist()!r})"] * bool(len(item.latent.scalars))]
     if item.pose != Transform.identity(item.dim):
         calls.append(f"posed(sv.{item.pose!r})")
@@ -32,6 +39,7 @@ def _expression(item: SceneItem, name: str) -> str:
         calls.append(f"at({float(item.time)!r})")
     for view, usual in zip(item.views, (opened := item.as_opened()).views, strict=True):
         if changes := {key: value for key, value in view.settings().items() if value != usual.settings()[key]}:
+            changes |= {} if view.shown else {"shown": False}
             calls.append(f"with_view({view.name!r}, {_keywords(changes)})")
     if isinstance(item, Item) and (item.action != BOTH or item.mark):
         calls.append(f"acting({item.action!r}, mark={item.mark!r})")

@@ -2,15 +2,15 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sinr_viewer.data import Dataset, read
 from sinr_viewer.demos import DEMOS
 from sinr_viewer.errors import InputError, NoSeries
 from sinr_viewer.fields import Field
@@ -19,12 +19,16 @@ from sinr_viewer.geometry import Transform
 from sinr_viewer.geometry.groups import Group
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.scene.comparison import CONVENTIONAL, compared
+from sinr_viewer.scene.derived import over_time
 from sinr_viewer.scene.items.actions import BOTH, PICTURE
+from sinr_viewer.scene.items.errors import ERROR
 from sinr_viewer.scene.items.fields import FieldItem, Item
 from sinr_viewer.scene.items.panels import EACH_CHANNEL, PREDICTION
 from sinr_viewer.scene.layers import Layer
 from sinr_viewer.scene.opening import Sources, is_data, listed, open_item, require_no_reading
+from sinr_viewer.scene.references import decoded_data, decoded_field, encoded_data, encoded_field, require_storable
 from sinr_viewer.scene.scene import MOST_ITEMS, Scene
+from sinr_viewer.scene.style import Style
 from sinr_viewer.views import Sight
 from sinr_viewer.views.kinds.images import PHOTOGRAPHS
 
@@ -47,6 +51,9 @@ def open_scenes(sources: Sequence[PathLike], device: str | None = None, **readin
 
 def open_scene(source: Sources, device: str | None = None, **reading: Any) -> Scene:
     """A scene file, or a scene of whatever `open_item` takes. Nothing in a file is run as code."""
+    if "over_time" in reading and not is_data((sources := listed(source))[0]):
+        scene = open_scene(sources, device, **{key: reading[key] for key in reading.keys() - {"over_time"}})
+        return scene.with_item(over_time(scene.field_item, reading["over_time"]))
     if len(sources := listed(source)) != 1 or suffix_of(sources[0]) != ".json":
         return Scene([open_item(sources, device, **reading)])
     require_no_reading(path := readable(sources[0]), reading)
@@ -76,23 +83,25 @@ def save_scene(scene: Scene, path: PathLike) -> Scene:
     """Write the scene, and beside it each fit that is in no file yet. It returns the scene as saved."""
     path = writable(path, [".json"])
     for item in scene.fields:
-        if item.is_data and not (item.data and item.data.files):
-            raise InputError(f"{item.name} is data that is in no file, and a scene only names its files. Fit it first.")
-        if not isinstance(item.field, Field) and not item.is_data:
-            raise InputError(f"{item.name} is a Python object, and a scene file never stores code.")
+        require_storable(item.field)
     folder, stem = path.resolve().parent, path.name.removesuffix(".json").removesuffix(".scene")
+
+    @cache
+    def saved(field: Field) -> Path:
+        field.save(free := next(name for n in count(1) if not (name := folder / f"{stem}-{n}.sinr").exists()))
+        return free
+
     for index in range(len(scene.items)):
         item = scene.fields[index]
         if isinstance(item.field, Field) and not item.is_saved:
-            free = next(name for n in count(1) if not (name := folder / f"{stem}-{n}.sinr").exists())
-            item.field.save(free)
-            scene = scene.with_source(item.field, free)
+            scene = scene.with_source(item.field, saved(item.field))
     stored = {
         "format": _FORMAT,
         "version": SCENE_VERSION,
-        "items": [_encode(item, folder) for item in scene.fields],
+        "items": [_encode(item, folder, saved) for item in scene.fields],
         "selected": scene.selected,
         "camera": scene.camera and camera_settings(scene.camera),
+        "style": asdict(scene.style),
         "layers": {part: asdict(layer) for part, layer in scene.layers.items()},
     }
     with replacing(path) as draft:
@@ -110,10 +119,15 @@ def camera_settings(camera: Sight) -> dict[str, Any]:
     return {name: np.asarray(getattr(camera, name)).tolist() for name in names}
 
 
-def _encode(item: FieldItem, folder: Path) -> dict[str, Any]:
-    model = {"demo": item.source} if item.source in DEMOS else {"file": relative(Path(str(item.source)), folder)}
+def _encode(item: FieldItem, folder: Path, saved: Callable[[Field], Path]) -> dict[str, Any]:
+    model: dict[str, Any] = {"demo": item.source}
+    if not isinstance(item.field, Field):
+        is_plain = item.is_data and getattr(item.field, "pose", None) == Transform.identity(item.dim)
+        model = {} if is_plain else {"field": encoded_field(item.field, folder, saved)}
+    elif item.source not in DEMOS:
+        model = {"file": relative(Path(str(item.source)), folder)}
     return {
-        **({} if item.is_data else model),
+        **model,
         "pose": {"matrix": item.pose.matrix.tolist(), "translation": item.pose.translation.tolist()},
         "time": item.time,
         "scalars": item.latent.scalars.tolist(),
@@ -122,12 +136,8 @@ def _encode(item: FieldItem, folder: Path) -> dict[str, Any]:
         "mark": item.mark if isinstance(item, Item) else None,
         "group": asdict(item.group),
         "comparison": item.comparison,
-        "data": _encode_data(item.data, folder) if item.data and item.data.files else None,
+        "data": encoded_data(item.data, folder) if item.data and item.data.files else None,
     }
-
-
-def _encode_data(data: Dataset, folder: Path) -> dict[str, Any]:
-    return {"files": [relative(path.resolve(), folder) for path in data.files], "options": data.options}
 
 
 def _compared(item: FieldItem, entry: dict[str, Any], folder: Path) -> FieldItem:
@@ -135,7 +145,7 @@ def _compared(item: FieldItem, entry: dict[str, Any], folder: Path) -> FieldItem
     show = entry.get("comparison", EACH_CHANNEL if entry.get("each_channel") else PREDICTION)
     try:
         needed = entry.get("data") and show not in (PREDICTION, EACH_CHANNEL, CONVENTIONAL)
-        return compared(item, show, _data_of(entry, folder) if needed else None)
+        return compared(item, show, decoded_data(entry["data"], folder) if needed else None)
     except InputError as error:
         warnings.warn(f"{item.name} is shown without its comparison '{show}'. {error}", stacklevel=4)
         return compared(item, PREDICTION)
@@ -146,23 +156,24 @@ def _opened(entry: dict[str, Any], folder: Path, device: str | None) -> FieldIte
         if entry["demo"] not in DEMOS:
             raise InputError(f"there is no demo '{entry['demo']}'. The demos are: {', '.join(DEMOS)}.")
         return open_item(entry["demo"], device)
+    if "field" in entry:
+        return Item.of(decoded_field(entry["field"], folder, device))
     if "file" not in entry:
-        return Item.of(_data_of(entry, folder))
+        return Item.of(decoded_data(entry["data"], folder))
     if not (folder / entry["file"]).is_file():
         raise InputError(f"its model '{entry['file']}' is missing: there is no file {folder / entry['file']}.")
     return open_item(folder / entry["file"], device)
-
-
-def _data_of(entry: dict[str, Any], folder: Path) -> Dataset:
-    return read([folder / file for file in entry["data"]["files"]], **entry["data"]["options"])
 
 
 def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
     opened: dict[str, FieldItem] = {}
     items = []
     for entry in stored["items"][: MOST_ITEMS + 1]:
-        source = json.dumps([entry.get("demo"), entry.get("file") or entry.get("data")])
+        source = json.dumps([entry.get("demo"), entry.get("field"), entry.get("file") or entry.get("data")])
         item = opened[source] = opened.get(source) or _opened(entry, folder, device)
+        shown = (value for view in entry.get("views", {}).values() for value in view.values())
+        if item.data is None and entry.get("data") and any(str(value).split(" ")[0] == ERROR for value in shown):
+            item = replace(item, data=decoded_data(entry["data"], folder))
         for name, settings in entry.get("views", {}).items():
             # A demo's photographs may not be on this machine.
             usable = {key: value for key, value in settings.items() if item.field.pictures or value not in PHOTOGRAPHS}
@@ -173,7 +184,7 @@ def _decode(stored: dict[str, Any], folder: Path, device: str | None) -> Scene:
         action = BOTH if entry.get("action") == PICTURE and not item.field.pictures else entry.get("action", BOTH)
         items.append(item.acting(action, mark=entry.get("mark")) if isinstance(item, Item) else item)
     layers = {str(part): Layer(**layer) for part, layer in stored.get("layers", {}).items()}
-    scene = Scene(items, int(stored.get("selected", 0)), layers=layers)
+    scene = Scene(items, int(stored.get("selected", 0)), layers=layers, style=Style(**stored.get("style", {})))
     return replace(scene, camera=_decode_camera(stored["camera"], scene.dim)) if stored.get("camera") else scene
 
 

@@ -1,12 +1,17 @@
 """Ways to look at a field. Each turns a field into a drawable: plain arrays, for any renderer."""
 
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.views.coloured import ColouredView
+from sinr_viewer.views.colours import ColourScale
 from sinr_viewer.views.display import DisplayScale
-from sinr_viewer.views.drawables import Arrows, Drawable, DrawnMesh, Labels, Legend, Lines, Raster, Volume, legends_of
+from sinr_viewer.views.drawables import Arrows, Drawable, DrawnMesh, Labels, Lines, Raster, Volume, legends_of
 from sinr_viewer.views.kinds.arrows import ArrowView
+from sinr_viewer.views.kinds.box import BoxView
 from sinr_viewer.views.kinds.flow_lines import ParticleView, StreamlineView
 from sinr_viewer.views.kinds.frame import FrameView
 from sinr_viewer.views.kinds.images import BackgroundView
+from sinr_viewer.views.kinds.levels import ContourView, IsosurfaceView
+from sinr_viewer.views.kinds.probes import ProbeView
 from sinr_viewer.views.kinds.slices import SliceView
 from sinr_viewer.views.kinds.surfaces import NormalView, SurfaceView
 from sinr_viewer.views.kinds.tensor_glyphs import GlyphView
@@ -18,10 +23,14 @@ VIEWS: tuple[type[View], ...] = (
     BackgroundView,
     SurfaceView,
     NormalView,
+    IsosurfaceView,
+    ContourView,
     StreamlineView,
     ArrowView,
     GlyphView,
     ParticleView,
+    BoxView,
+    ProbeView,
     FrameView,
     SliceView,
     VolumeView,
@@ -38,16 +47,21 @@ __all__ = [
     "ArrowView",
     "Arrows",
     "BackgroundView",
+    "BoxView",
+    "ColourScale",
+    "ColouredView",
+    "ContourView",
     "DisplayScale",
     "Drawable",
     "DrawnMesh",
     "FrameView",
     "GlyphView",
+    "IsosurfaceView",
     "Labels",
-    "Legend",
     "Lines",
     "NormalView",
     "ParticleView",
+    "ProbeView",
     "Raster",
     "Sight",
     "SliceView",

@@ -1,24 +1,20 @@
-"""What views give and renderers take: plain arrays in world coordinates. Colours are RGBA from 0 to 1."""
+"""What views give and renderers take: plain arrays in world coordinates. Colours are RGBA from 0 to 1.
+
+Those whose colours show a quantity carry its values, and a ColourScale as their `legend`.
+`in_scale` gives them another, with no new evaluation.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from sinr_viewer.geometry import Array, FieldType, Transform, TriangleMesh
-
-
-@dataclass(frozen=True)
-class Legend:
-    """What colours mean: a bar of a Matplotlib colour map, or a wheel of hues that fades to `centre`."""
-
-    label: str
-    limits: tuple[float, float]
-    colours: str
-    wheel: Literal["", "up", "down"] = ""  # Where y points.
+from sinr_viewer.views.colours import ColourScale
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +25,14 @@ class DrawnMesh(TriangleMesh):
     vertices in one.
     """
 
-    legend: Legend | None = None
+    legend: ColourScale | None = None
     lighter: tuple[DrawnMesh, ...] = ()
     each: int = 0
+    values: Array | None = None
+
+    def in_scale(self, scale: ColourScale) -> DrawnMesh:
+        lighter = tuple(mesh.in_scale(scale) for mesh in self.lighter)
+        return replace(self, lighter=lighter, **_recoloured(self.values, scale))
 
     def alike(self, other: object) -> bool:
         return isinstance(other, DrawnMesh) and self.each == other.each != 0
@@ -75,10 +76,14 @@ class Arrows:
     colours: Array
     width: float
     rim: bool = False
-    legend: Legend | None = None
+    legend: ColourScale | None = None
     reference: tuple[float, str] | None = None
     sides: int = 5
     shaft: bool = True
+    values: Array | None = None
+
+    def in_scale(self, scale: ColourScale) -> Arrows:
+        return replace(self, **_recoloured(self.values, scale))
 
     def alike(self, other: object) -> bool:
         return isinstance(other, Arrows) and (self.rim, self.sides) == (other.rim, other.sides)
@@ -105,7 +110,11 @@ class Lines:
     colours: Array
     widths: Array
     heads: Arrows | None = None
-    legend: Legend | None = None
+    legend: ColourScale | None = None
+    values: Array | None = None
+
+    def in_scale(self, scale: ColourScale) -> Lines:
+        return replace(self, heads=self.heads and self.heads.in_scale(scale), **_recoloured(self.values, scale))
 
     @property
     def starts(self) -> Array:
@@ -119,7 +128,9 @@ class Lines:
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """(H, W, 4) uint8 `pixels`. `box` takes (column / W, row / H), with a 0 after it in 3D, to the world.
+    """`pixels` are (H, W, 4) uint8, or (H, W) values that are NaN in gaps.
+
+    `box` takes (column / W, row / H), with a 0 after it in 3D, to the world.
 
     If the colours show values that steering changes, `paint` gives the pixels as they would be after a g.
     `lighter` rasters hold the whole field, and can stand in for this one while it moves.
@@ -127,14 +138,28 @@ class Raster:
 
     pixels: Array
     box: Transform
-    legend: Legend | None = None
+    legend: ColourScale | None = None
     paint: Callable[[Transform], Array] | None = None
     lighter: tuple[Raster, ...] = ()
+    opacity: float = 1.0
+
+    @property
+    def values(self) -> Array | None:
+        return self.pixels if self.pixels.ndim == 2 else None
+
+    def in_scale(self, scale: ColourScale) -> Raster:
+        lighter = tuple(replace(raster, legend=scale) for raster in self.lighter)
+        return replace(self, legend=scale.marking(self.pixels), lighter=lighter)
+
+    def rgba(self) -> Array:
+        """As uint8."""
+        pixels = self.legend.picture(self.pixels) if self.legend and self.values is not None else self.pixels
+        return pixels if self.opacity == 1 else (pixels * [1, 1, 1, self.opacity]).astype(np.uint8)
 
     def alike(self, other: object) -> bool:
         """Whether they differ only in their colours, in the plane."""
         same_place = isinstance(other, Raster) and (self.pixels.shape, self.box) == (other.pixels.shape, other.box)
-        return same_place and self.box.dim == 2
+        return same_place and self.box.dim == 2 and isinstance(other, Raster) and _same_scale(self, other)
 
     def __rmatmul__(self, g: Transform) -> Raster:
         moved = replace(self, box=g @ self.box, lighter=tuple(g @ raster for raster in self.lighter))
@@ -144,16 +169,34 @@ class Raster:
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    """A glow: `values` from 0 to 1, indexed [x, y, z], that fill a `box`."""
+    """A glow: `values`, indexed [x, y, z] and NaN in gaps, that fill a `box`."""
 
     values: Array
     box: Transform
-    legend: Legend | None = None
+    legend: ColourScale
+    opacity: float = 1.0
+
+    def in_scale(self, scale: ColourScale) -> Volume:
+        return replace(self, legend=scale.marking(self.values))
+
+    @cached_property
+    def shares(self) -> Array:
+        """Of the colormap, slightly blurred. In a gap it is that of no glow."""
+        from scipy.ndimage import gaussian_filter
+
+        shares = np.nan_to_num(self.legend.shares(self.values), nan=self.darkest)
+        return np.asarray(gaussian_filter(shares.astype(np.float32), 0.6))
+
+    @property
+    def darkest(self) -> float:
+        """The share that does not glow: that of 0, or of the lower limit."""
+        return float(self.legend.shares(np.zeros(1))[0]) if self.legend.limits[1] > 0 else 0.0
 
     @property
     def brightest(self) -> float:
-        """About the largest mean along a ray."""
-        return max(float(np.quantile(self.values.mean(axis=axis), 0.99)) for axis in range(3)) or 1.0
+        """About the furthest from the darkest that the mean along a ray gets, in shares of the way to the end."""
+        gaps = (np.quantile(np.abs(self.shares.mean(axis=axis) - self.darkest), 0.99) for axis in range(3))
+        return float(max(gaps)) / max(self.darkest, 1 - self.darkest) or 1.0
 
     def __rmatmul__(self, g: Transform) -> Volume:
         return replace(self, box=g @ self.box)
@@ -165,7 +208,9 @@ class Labels:
 
     places: Array
     texts: tuple[str, ...]
+    small: bool = False
     legend: None = None
+    values: None = None
 
     def __rmatmul__(self, g: Transform) -> Labels:
         return replace(self, places=g @ self.places)
@@ -178,11 +223,9 @@ def as_seen(drawable: Drawable, opacity: float) -> Drawable:
     """As a layer of this opacity shows it."""
     if opacity == 1 or isinstance(drawable, Labels):
         return drawable
-    if isinstance(drawable, Volume):
-        return replace(drawable, values=drawable.values * opacity)
+    if isinstance(drawable, Volume | Raster):
+        return replace(drawable, opacity=opacity)
     factors = np.array([1, 1, 1, opacity])
-    if isinstance(drawable, Raster):
-        return replace(drawable, pixels=(drawable.pixels * factors).astype(np.uint8))
     if isinstance(drawable, Lines) and drawable.heads:
         drawable = replace(drawable, heads=replace(drawable.heads, colours=drawable.heads.colours * factors))
     return replace(
@@ -190,5 +233,19 @@ def as_seen(drawable: Drawable, opacity: float) -> Drawable:
     )
 
 
-def legends_of(drawables: Iterable[Drawable | None]) -> list[Legend]:
-    return list(dict.fromkeys(drawable.legend for drawable in drawables if drawable and drawable.legend))
+def legends_of(drawables: Iterable[Drawable | None]) -> list[ColourScale]:
+    """Those that are shared are there once."""
+    marks: dict[ColourScale, tuple[bool, bool]] = {}
+    for scale in (drawable.legend for drawable in drawables if drawable and drawable.legend):
+        below, above = marks.get(plain := replace(scale, clipped=(False, False)), (False, False))
+        marks[plain] = below or scale.clipped[0], above or scale.clipped[1]
+    return [replace(scale, clipped=clipped) for scale, clipped in marks.items()]
+
+
+def _recoloured(values: Array | None, scale: ColourScale) -> dict[str, Any]:
+    assert values is not None
+    return {"colours": scale.colours(values), "legend": scale.marking(values)}
+
+
+def _same_scale(one: Raster, other: Raster) -> bool:
+    return len(legends_of([one, other])) < 2

@@ -1,5 +1,7 @@
 """The shapes of arrows and lines. Every renderer draws these, so they look the same in the window and in a file."""
 
+from functools import cache
+
 import numpy as np
 
 from sinr_viewer.geometry import Array
@@ -116,3 +118,15 @@ def _solid(arrows: Arrows) -> DrawnMesh:
         np.concatenate(normals, axis=1).reshape(-1, 3),
         np.broadcast_to(arrows.colours, (count, 4)).repeat(5 * sides, axis=0),
     )
+
+
+@cache
+def ball(dim: int) -> tuple[Array, Array]:
+    """The vertices and faces of a unit disc, which has its centre last, or of a unit sphere."""
+    if dim == 2:
+        angles, rim = np.arange(36) * np.pi / 18, np.arange(36)
+        return np.r_[np.c_[np.cos(angles), np.sin(angles)], [[0, 0]]], np.c_[rim, np.roll(rim, -1), 0 * rim + 36]
+    import trimesh
+
+    sphere = trimesh.creation.icosphere(1)
+    return np.asarray(sphere.vertices), np.asarray(sphere.faces)

@@ -6,13 +6,14 @@ import dataclasses
 import numbers
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.extract.scalars import usual_name
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import Array
 from sinr_viewer.views.display import DisplayScale
@@ -96,26 +97,18 @@ class Sight:
         return np.concatenate(parts)
 
 
-def setting(
-    default: Any,
-    tip: str,
-    *,
-    span: tuple[float, float] | None = None,
-    among: Callable[[FieldLike], Sequence[str]] | None = None,
-    dim: int | None = None,
-) -> Any:
-    """A view's setting: a number in a `span`, or one `among` some choices. The window makes a control for it,
-    unless it is only for fields of another `dim`.
-    """
-    return dataclasses.field(default=default, metadata={"tip": tip, "span": span, "among": among, "dim": dim})
-
-
 @dataclass(frozen=True, kw_only=True)
 class View(ABC):
-    """A way to draw a field, with its settings."""
+    """A way to draw a field, with its settings.
+
+    Its `handles` are the settings that hold points which can be dragged. One that `stays` ignores the pose.
+    """
 
     name: ClassVar[str]
     tip: ClassVar[str]
+    handles: ClassVar[tuple[str, ...]] = ()
+    stays: ClassVar[bool] = False
+    belongs_to: ClassVar[str] = ""  # The view whose companion it is.
     shown: bool = True
 
     def __post_init__(self) -> None:
@@ -128,19 +121,23 @@ class View(ABC):
 
     def changed(self, field: FieldLike, settings: Mapping[str, Any]) -> Self:
         """The view with other settings, which are checked."""
-        known = {entry.name: entry for entry in dataclasses.fields(self)}
-        for name, value in settings.items():
-            if name not in known:
-                raise InputError(f"The view '{self.name}' has no setting '{name}', only {', '.join(known)}.")
-            usual, among = getattr(self, name), known[name].metadata.get("among")
-            kind = {float: numbers.Real, int: numbers.Integral}.get(type(known[name].default), type(usual))
-            if among and value not in among(field):
-                raise InputError(
-                    f"The {name} of '{self.name}' must be one of {', '.join(among(field))}, not {value!r}."
-                )
-            if not isinstance(value, kind) or (name == "tint" and not re.fullmatch("#[0-9a-fA-F]{6}", str(value))):
-                raise InputError(f"The {name} of '{self.name}' must be like {usual!r}, not {value!r}.")
-        return dataclasses.replace(self, **settings)
+        return dataclasses.replace(self, **{name: self._checked(field, name, settings[name]) for name in settings})
+
+    def _checked(self, field: FieldLike, name: str, value: Any) -> Any:
+        if name not in (known := {entry.name: entry for entry in dataclasses.fields(self)}):
+            raise InputError(f"The view '{self.name}' has no setting '{name}', only {', '.join(known)}.")
+        usual, among, read = getattr(self, name), *map(known[name].metadata.get, ("among", "read"))
+        if read:
+            return read(value, field)
+        kind = {float: numbers.Real, int: numbers.Integral}.get(type(known[name].default), type(usual))
+        if among and value not in (choices := among(field)):
+            spellings = {each.lower(): each for each in choices}
+            if (meant := spellings.get(str(value).lower()) or usual_name(field, str(value))) not in choices:
+                raise InputError(f"The {name} of '{self.name}' must be one of {', '.join(choices)}, not {value!r}.")
+            return meant
+        if not isinstance(value, kind) or (name == "tint" and not re.fullmatch("#[0-9a-fA-F]{6}", str(value))):
+            raise InputError(f"The {name} of '{self.name}' must be like {usual!r}, not {value!r}.")
+        return value
 
     def settings(self) -> dict[str, Any]:
         """As plain Python values."""
@@ -159,6 +156,15 @@ class View(ABC):
     def follows(self) -> bool:
         """Whether the drawing of `g @ field` is g applied to the drawing of `field`. If not, drafts are drawn."""
         return False
+
+    @property
+    def companions(self) -> tuple[View, ...]:
+        """Further views that are drawn along with it."""
+        return ()
+
+    def carried(self, field: FieldLike, step: Array) -> bool:
+        """Whether a drawing that follows a pose still shows the right values after a step by this matrix."""
+        return True
 
     def cache_valid(self, old: Sight, new: Sight, field: FieldLike) -> bool:
         """Whether a drawing for the old sight is still right for the new one."""

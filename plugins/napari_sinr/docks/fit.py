@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
-from qtpy.QtWidgets import QComboBox, QFileDialog, QWidget
+from qtpy.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
 from napari_sinr.docks.dock import Dock
-from napari_sinr.from_layers import FITTABLE, read_layer
+from napari_sinr.from_layers import FIRST_AXES, FITTABLE, read_layer
 from napari_sinr.sync.worker import Worker
-from napari_sinr.widgets.controls import button, form, kinds_of_file, label, row, section, spin_box
+from napari_sinr.widgets.controls import button, combo_box, form, kinds_of_file, label, row, section, spin_box
 from napari_sinr.widgets.curve import Curves
 from napari_sinr.widgets.messages import ask_which
 from napari_sinr.widgets.smoothing import SmoothingSlider
@@ -75,6 +75,12 @@ class FitDock(Dock):
         )
         self.types.addItems(["", *TYPES, *(f"tensor:{order}" for order in ORDERS)])
         self.types.textActivated.connect(lambda _: self._read(self._reader))
+        self.calibration = QLineEdit(objectName="calibration", placeholderText="0.05 mm", toolTip="One pixel's length.")
+        self.time_step = QLineEdit(objectName="time_step", placeholderText="2 ms", toolTip="The time between frames.")
+        self.first_axis = combo_box("first_axis", FIRST_AXES, "What the first axis of an Image layer is.")
+        self.first_axis.currentTextChanged.connect(lambda _: self._on_layer(self.layer.value))
+        for line in (self.calibration, self.time_step):
+            line.editingFinished.connect(partial(self._on_typed, line))
         self.periodic = widgets.LineEdit(tooltip="The axes along which the field repeats, such as xy.")
         self.incompressible = widgets.CheckBox(text="incompressible", tooltip="The flow has no divergence.")
         self.encoder = widgets.CheckBox(
@@ -87,6 +93,9 @@ class FitDock(Dock):
         rows = form(box := QWidget())
         rows.addRow("array", self.array.native)
         rows.addRow("type", self.types)
+        rows.addRow("first axis", self.first_axis)
+        rows.addRow("calibration", self.calibration)
+        rows.addRow("time step", self.time_step)
         for name, widget in (
             ("periodic", self.periodic),
             ("", self.incompressible),
@@ -96,6 +105,10 @@ class FitDock(Dock):
         ):
             rows.addRow(name, widget.native)
         return box
+
+    def _on_typed(self, line: QLineEdit) -> None:
+        if line.text() != line.property("read"):
+            self._read(self._reader)
 
     def _layers(self, _: object) -> list[tuple[str, Any]]:
         layers = (layer for layer in self.controller.viewer.layers if isinstance(layer, FITTABLE))
@@ -108,7 +121,8 @@ class FitDock(Dock):
     def _on_layer(self, layer: Any) -> None:
         if layer is not None:
             self._files = []
-            self._read(lambda **options: read(read_layer(layer), **options))
+            first_axis = self.first_axis.currentText()
+            self._read(lambda **options: read(read_layer(layer, first_axis), **options))
 
     def _browse(self) -> None:
         self.open_files(QFileDialog.getOpenFileNames(self, "Choose data to fit", "", kinds_of_file(*SUFFIXES))[0])
@@ -134,8 +148,12 @@ class FitDock(Dock):
         arrays = [name.strip() for name in self.array.value.split(";") if name.strip() and self._files]
         self.data, self._reader, types = None, reader, self.types.currentText().split(";")
 
+        amounts = {line.objectName(): line.text().strip() for line in (self.calibration, self.time_step)}
+        for line in (self.calibration, self.time_step):
+            line.setProperty("read", line.text())
+
         def job(_: object) -> tuple[Dataset, str]:
-            typed = {"array": arrays, "types": parse_types(types)}
+            typed = {"array": arrays, "types": parse_types(types), **amounts}
             return (data := reader(**{key: value for key, value in typed.items() if value})), data.summary()
 
         self.smoothing.reset()

@@ -15,7 +15,7 @@ from napari_sinr.panels.data import DataPanel
 from napari_sinr.panels.figure import FigurePanel
 from napari_sinr.panels.group import GroupPanel
 from napari_sinr.panels.pose import PosePanel
-from napari_sinr.panels.readouts import CursorReadout, LatentReadout, LegendReadout, SpeedReadout
+from napari_sinr.panels.readouts import CursorReadout, LatentReadout, SpeedReadout
 from napari_sinr.panels.save import SavePanel
 from napari_sinr.panels.scene import ScenePanel
 from napari_sinr.panels.snap import SnapPanel
@@ -49,10 +49,12 @@ class SteerDock(Dock):
         self._credit.setEnabled(False)
         browse = button("Open…", "Open data, a series of files, a .sinr file or a scene.", self._browse)
         fit = button("Fit…", "Fit a field to your own data.", lambda: self._open_dock("Fit"), "open_fit")
+        measure = button("Measure", "Profiles, histories, means, and layers.", lambda: self._open_dock("Measure"))
         inspect = button("Inspect", "See the proof of equivariance.", lambda: self._open_dock("Inspect"))
         lab = button("Lab", "See why steerable CNNs work.", lambda: self._open_dock("Lab"))
         head, foot = QWidget(), QWidget()
-        form(head).addRow(row(self.chooser.native, browse, fit, inspect, lab))
+        (rows := form(head)).addRow(row(self.chooser.native, browse))
+        rows.addRow(row(fit, measure, inspect, lab))
         form(foot).addRow(self.device.native, SpeedReadout(controller))
         self._for_fields = compare, snap, files = (
             section("Truth, error and channels", ComparePanel(controller), expanded=False),
@@ -67,7 +69,6 @@ class SteerDock(Dock):
             PosePanel(controller),
             BlendPanel(controller),
             LatentReadout(controller),
-            LegendReadout(controller),
             section("Views", ViewPanel(controller), expanded=True),
             compare,
             snap,

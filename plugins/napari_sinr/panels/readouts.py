@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from qtpy.QtCore import Qt, QTimer
-from qtpy.QtGui import QImage, QPixmap
 from qtpy.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from napari_sinr.sync.controller import SceneController
 from napari_sinr.widgets.controls import label, lay_out
 from sinr_viewer.fields.devices import choose_device, describe_device
 from sinr_viewer.scene.probe import reading
-from sinr_viewer.views import Legend, legends_of
 from sinr_viewer.views.kinds.frame import FRAME_COLOURS
 
 
@@ -55,40 +53,6 @@ class LatentReadout(QWidget):
                 cell.setVisible(index in vectors and column <= item.dim)
                 if index in vectors and 0 < column <= item.dim:
                     cell.setText(f"{vectors[index][column - 1]:.{4 if index < 3 else 5}g}")
-
-
-class LegendReadout(QLabel):
-    def __init__(self, controller: SceneController) -> None:
-        super().__init__(objectName="key", alignment=Qt.AlignmentFlag.AlignHCenter)
-        self._controller = controller
-        self._keys: list[Legend] = []
-        self._screen: list[list[float]] = []
-        controller.settled.connect(self._display)
-        controller.opened.connect(self._display)
-        controller.viewer.events.theme.connect(self._redraw)
-        self._display()
-
-    def _display(self) -> None:
-        keys, screen = legends_of(self._controller.layer_set.drawables()), self._controller.screen().tolist()
-        if (keys, screen) != (self._keys, self._screen):
-            self._keys, self._screen = keys, screen
-            self._redraw()
-        self.setVisible(bool(keys))
-
-    def _redraw(self, *_: object) -> None:
-        if not self._keys:
-            return
-        from napari.utils.theme import get_theme
-
-        from sinr_viewer.output.renderers.legends import legend_strip
-
-        ratio = self.devicePixelRatioF()
-        pixels = legend_strip(
-            self._keys, get_theme(self._controller.viewer.theme).text.as_hex(), 96 * ratio, self._controller.screen()
-        )
-        image = QImage(pixels.tobytes(), pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888).copy()
-        image.setDevicePixelRatio(ratio)
-        self.setPixmap(QPixmap.fromImage(image))
 
 
 class CursorReadout(QWidget):

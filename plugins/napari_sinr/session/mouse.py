@@ -1,4 +1,7 @@
-"""The mouse on the canvas: a click selects a field, and z can be dragged. All else is left to napari."""
+"""The mouse on the canvas: a click selects a field, Alt+click pins a point, and z and probes can be dragged.
+
+All else is left to napari.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,9 @@ import numpy as np
 
 from napari_sinr.sync.controller import SceneController
 from sinr_viewer.geometry import Array
-from sinr_viewer.scene import Item
+from sinr_viewer.scene import FieldItem, Item
 from sinr_viewer.scene.handles import grip, item_under
+from sinr_viewer.scene.probe import place_under
 
 _CLICK = 4  # Pixels that the mouse may slip during a click.
 
@@ -19,9 +23,13 @@ _CLICK = 4  # Pixels that the mouse may slip during a click.
 def on_press(controller: SceneController, viewer: Any, event: Any) -> Iterator[None]:
     """napari runs it on at each move, until the button is let go."""
     active, camera = viewer.layers.selection.active, viewer.scene.camera
-    if controller.item is None or controller.pending or event.button != 1 or event.modifiers:
+    if controller.item is None or controller.pending or event.button != 1:
         return
     if active is not None and active.mode != "pan_zoom":  # The user is painting or picking in a layer.
+        return
+    if event.modifiers:
+        if event.modifiers == ("Alt",) and (field := controller.field_item):
+            _pin(controller, field, _cursor(controller, event))
         return
     start, held = np.array(event.pos), grip(controller.item, controller.sight(), _cursor(controller, event))
     pans, dragged = camera.mouse_pan, False
@@ -32,7 +40,9 @@ def on_press(controller: SceneController, viewer: Any, event: Any) -> Iterator[N
             dragged = dragged or bool(np.linalg.norm(event.pos - start) > _CLICK)
             if held and dragged and controller.item:
                 moved = held(_cursor(controller, event))
-                item = replace(controller.item, pose=moved.pose)  # A fit may have renewed it meanwhile.
+                item = replace(
+                    controller.item, pose=moved.pose, views=moved.views
+                )  # A fit may have renewed it meanwhile.
                 if isinstance(item, Item) and isinstance(moved, Item):
                     item = replace(item, mark=moved.mark)
                 controller.update(item)
@@ -43,6 +53,12 @@ def on_press(controller: SceneController, viewer: Any, event: Any) -> Iterator[N
         index = item_under(scene, controller.sight(), _cursor(controller, event))
         if index is not None and index != scene.selected:
             controller.update(replace(scene, selected=index))
+
+
+def _pin(controller: SceneController, item: FieldItem, cursor: Array) -> None:
+    if (place := place_under(item, controller.sight(), cursor)) is not None:
+        controller.update(item.with_view("probes", pins=[*item.view("probes").settings()["pins"], place]))
+        controller.viewer.window.add_plugin_dock_widget("sinr-viewer", "Measure")
 
 
 def _cursor(controller: SceneController, event: Any) -> Array:

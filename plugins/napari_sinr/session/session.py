@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from qtpy.QtWidgets import QMainWindow
+from qtpy.QtWidgets import QMainWindow, QOpenGLWidget
 
 from napari_sinr.session.closing import CloseGuard
 from napari_sinr.session.dropping import take_drops
 from napari_sinr.session.fitter import Fitter
 from napari_sinr.session.history import History
+from napari_sinr.session.legends import CanvasLegends
 from napari_sinr.session.mouse import on_press
 from napari_sinr.session.opener import Opener
 from napari_sinr.sync.controller import SceneController
+from napari_sinr.sync.sliders import SliderLink
 
 _SESSIONS: dict[int, Session] = {}
 
@@ -29,7 +31,7 @@ class Session:
     def __init__(self, viewer: Any) -> None:
         self.controller = controller = SceneController(viewer)
         self.history, self.fitter = History(controller), Fitter(controller)
-        self.opener = Opener(controller)
+        self.opener, self._sliders = Opener(controller), SliderLink(controller)
         self._on_press, self._closed = partial(on_press, controller), False
         viewer.mouse_drag_callbacks.append(self._on_press)
 
@@ -37,6 +39,7 @@ class Session:
         """Take the data that is dropped on this window, and stop all work when it closes."""
         if self.controller.window is None and not self._closed:
             self.controller.watch(window)
+            CanvasLegends(self.controller, window.findChild(QOpenGLWidget))
             CloseGuard(self.controller, window, self.unsaved, self.close)
             take_drops(window, self.opener.open)
 
@@ -50,6 +53,7 @@ class Session:
     def close(self) -> None:
         viewer, self._closed = self.controller.viewer, True
         self.fitter.stop()
+        self._sliders.close()
         self.controller.close()
         viewer.mouse_drag_callbacks[:] = [each for each in viewer.mouse_drag_callbacks if each is not self._on_press]
         _SESSIONS.pop(id(viewer), None)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sinr_viewer.fields.units import METRES, factor_between, symbol_of
 from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Scene
 from sinr_viewer.views import Sight
@@ -24,23 +25,39 @@ _FLIPS = {
 
 @dataclass(frozen=True)
 class Axes:
-    """`to_napari` takes the world to (…, row, column): (z, −y, x) where y is up, which is no mirror on screen."""
+    """`to_napari` takes the world to (…, row, column): (z, −y, x) where y is up, which is no mirror on screen.
+
+    There, lengths are in the `unit`, or in napari's pixels if that is empty.
+    """
 
     to_napari: Transform
+    unit: str = ""
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return (self.unit or "pixel",) * self.to_napari.dim
 
     @classmethod
     def none(cls) -> Axes:
         return cls(Transform.identity(2))
 
     @classmethod
-    def of(cls, scene: Scene, dim: int) -> Axes:
-        """The data's own coordinates, so that the user's layers line up, unless float32 could not draw them."""
+    def of(cls, scene: Scene, dim: int, theirs: str | None = None) -> Axes:
+        """The data's own coordinates, so that the user's layers line up, unless float32 could not draw them.
+
+        If the user has layers, the unit is `theirs`, so that their scale bar stays as it is.
+        """
         item = scene.items[0]
         origin, radius = item.display.origin[:dim], item.display.radius
         signs = np.array([1, 1 if item.y_down else -1, 1][:dim])
-        zoom = 1.0 if 1e-2 < radius < 1e5 else 10.0 ** -np.floor(np.log10(radius))
+        own = symbol_of(item.about.position_unit)
+        units = [theirs] if theirs is not None else [own, *METRES] if own in METRES else []
+        # A unit in which it can be drawn keeps the scale bar true.
+        zooms = ((factor_between(own, unit) or 1.0, unit) for unit in units)
+        usual = (1.0 if 1e-2 < radius < 1e5 else 10.0 ** -np.floor(np.log10(radius))), theirs or ""
+        zoom, unit = next((each for each in zooms if theirs or 1e-2 < radius * each[0] < 1e5), usual)
         shift = -origin if np.abs(origin).max() > 1e3 * radius else 0 * origin
-        return cls(Transform(np.diag(signs * zoom)[::-1]) @ Transform.translate(shift))
+        return cls(Transform(np.diag(signs * zoom)[::-1]) @ Transform.translate(shift), unit)
 
     @cached_property
     def _back(self) -> tuple[Transform, float]:

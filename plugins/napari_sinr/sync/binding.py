@@ -8,10 +8,11 @@ from typing import Any
 
 from napari_sinr.sync import vispy_fast_path
 from napari_sinr.sync.axes import Axes
-from napari_sinr.sync.content import Content, blank, content_of, fill
+from napari_sinr.sync.colours import controls_of, from_layer, name_of, shift_of
+from napari_sinr.sync.content import Content, blank, colours_of, content_of, fill, image_of
 from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Part
-from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Raster, Sight
+from sinr_viewer.views import Arrows, ColouredView, Drawable, DrawnMesh, Labels, Raster, Sight, Volume
 from sinr_viewer.views.glyphs import mesh_of
 
 _LIVE = 1 / 30  # Seconds. On a GPU that draws a part this quickly, every tick evaluates the network in full.
@@ -28,6 +29,7 @@ class Drawing:
     content: Content | None
     stand_ins: tuple[Drawing, ...] = ()
     seconds: float = 0.0
+    outdated: bool = False  # Its content and its stand-ins lack its newest colours.
 
     @classmethod
     def of(cls, part: Part, sight: Sight, axes: Axes) -> Drawing:
@@ -58,6 +60,8 @@ class LayerBinding:
         self.content: Content | None = None
         self.held: Drawing | None = None
         self._pose: Transform | None = None
+        self._controls: tuple[Any, tuple[float, float]] | None = None  # As the layer last had them.
+        self._node_differs = False
 
     @property
     def hidden(self) -> bool:
@@ -78,6 +82,10 @@ class LayerBinding:
         drawing = self.drawing
         if drawing and self._pose == part.pose and drawing.part.looks_like(replace(part, pose=drawing.part.pose)):
             return
+        if drawing and self._recolour(drawing, part):
+            return
+        if drawing and drawing.outdated:
+            drawing = self.drawing = Drawing.ready(drawing.part, drawing.sight, drawing.drawable, self._axes)
         if drawing and part.field.device.type != "cpu" and not drawing.sight.draft and drawing.seconds < _LIVE:
             began = time.perf_counter()
             self.put(fresh := Drawing.of(part, sight, self._axes))
@@ -87,10 +95,75 @@ class LayerBinding:
         else:
             self._draft(part, replace(sight, draft=True))
 
+    def show_colours(self) -> None:
+        """Bring napari's colormap and contrast controls up to date."""
+        layer, colours = self.layer, self.content and self.content.colours
+        if layer is None or not colours:
+            return
+        (colormap, (low, high)), is_stale = colours, self._node_differs
+        if is_stale or layer.colormap is not colormap:
+            layer.colormap = colormap
+        if is_stale or tuple(layer.contrast_limits) != (low, high):
+            start, end = layer.contrast_limits_range
+            if not (start <= low and high <= end and 1.001 < (end - start) / (high - low) < 20):
+                layer.contrast_limits = low, high
+                layer.contrast_limits_range = 2 * low - high, 2 * high - low
+            layer.contrast_limits = low, high
+        self._controls, self._node_differs = colours, False
+
+    def users_colours(self) -> dict[str, Any]:
+        """The view's settings for what the user has changed in napari's controls."""
+        drawable = self.drawing and self.drawing.drawable
+        if not (self._controls and drawable and drawable.legend and self.content and self.content.colours):
+            return {}
+        (colormap, limits), layer = self._controls, self.layer
+        self._controls, changes = (layer.colormap, tuple(layer.contrast_limits)), dict[str, Any]()
+        if layer.colormap.name != colormap.name:
+            changes["colormap"] = name_of(layer.colormap)
+        if tuple(layer.contrast_limits) != limits and not isinstance(drawable, Volume):
+            changes["limits"] = from_layer(layer.contrast_limits, drawable.legend)
+            changes["scale"] = "log" if drawable.legend.log else "auto"
+        return changes
+
+    def _recolour(self, drawing: Drawing, part: Part) -> bool:
+        """If only its colour scale has changed, the values that are there get new colours."""
+        old, view = drawing.drawable, part.view
+        is_same = drawing.part.looks_like(replace(part, view=drawing.part.view)) and self._pose == part.pose
+        if not (
+            is_same and self.held is drawing and isinstance(view, ColouredView) and view.recolours(drawing.part.view)
+        ):
+            return False
+        scale, content = view.colour_scale(part.field, part.display), self.content
+        if (
+            not (old and old.legend and scale and content and self.layer is not None)
+            or isinstance(old, Labels)
+            or old.values is None
+        ):
+            return False
+        new = old.in_scale(scale)
+        if isinstance(new, Volume) or (
+            content.kind == "image" and (scale.log, shift_of(scale)) != (old.legend.log, shift_of(old.legend))
+        ):
+            self.put(Drawing.ready(part, drawing.sight, new, self._axes))
+            return True
+        if content.kind == "image":
+            vispy_fast_path.rescale(self.layer, *controls_of(scale))
+            self._node_differs = True
+        elif isinstance(new, Raster):
+            vispy_fast_path.retexture(self.layer, new.rgba()[::-1])
+        else:
+            vispy_fast_path.reshape(self.layer, None, mesh_of(new).rgba(), self._viewer.dims.displayed)
+        self.content = replace(content, colours=controls_of(scale))
+        self.drawing = self.held = Drawing(
+            part, drawing.sight, new, self.content, seconds=drawing.seconds, outdated=True
+        )
+        return True
+
     def _hold(self, drawing: Drawing) -> None:
         self.content = drawing.content or (self.content and blank(self.content))
         if self.layer is not None and self.content is not None:
             fill(self.layer, self.content)
+            self.show_colours()
         self.held, self._pose = drawing, drawing.part.pose
 
     def _move(self, part: Part, sight: Sight, most_faces: float) -> None:
@@ -115,11 +188,12 @@ class LayerBinding:
         if isinstance(drawable, DrawnMesh) and drawable.colours is None:
             vispy_fast_path.reshape(self.layer, None, drawable.rgba(step), displayed)
         elif isinstance(drawable, Raster) and drawable.paint is not None:
-            vispy_fast_path.repaint(self.layer, drawable.paint(step))
+            vispy_fast_path.repaint(self.layer, image_of(replace(drawable, pixels=drawable.paint(step))))
 
     def _draft(self, part: Part, sight: Sight) -> None:
         drawable, before = part.draw(sight), self.held
         if before and self.layer is not None and not part.follows(sight) and self._write_over(before, drawable):
+            self.content = self.content and replace(self.content, colours=colours_of(drawable))
             self.drawing = self.held = Drawing(part, sight, drawable, self.content)
             self._pose = part.pose
         else:
@@ -131,7 +205,7 @@ class LayerBinding:
             return False
         if isinstance(drawable, Raster):
             if fits := self._pose == before.part.pose:
-                vispy_fast_path.repaint(self.layer, drawable.pixels)
+                vispy_fast_path.repaint(self.layer, image_of(drawable))
         elif fits := len((shell := mesh_of(drawable)).vertices) <= len(self.layer.vertices):
             vispy_fast_path.reshape(
                 self.layer, self._axes.to_napari @ shell.vertices, shell.rgba(), self._viewer.dims.displayed
@@ -150,6 +224,8 @@ def _movable(drawing: Drawing, part: Part, sight: Sight) -> list[Drawing]:
     if old.time != part.time or not (part.field.steerable and same_field and part.view.resembles(old.view)):
         return []
     if not part.view.shears(part.field) and not (part.pose.keeps_angles and old.pose.keeps_angles):
+        return []
+    if not part.view.carried(part.field, (part.pose @ old.pose.inverse()).matrix):
         return []
     whole = part.follows(sight) and old.follows(sight)
     # While it follows, other settings of the view, or newer weights, may wait for the settled drawing.

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from napari_sinr.sync.axes import Axes
+from napari_sinr.sync.colours import controls_of, glow_of, in_layer
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Labels, Lines, Raster, Volume
 from sinr_viewer.views.glyphs import mesh_of
@@ -20,7 +21,8 @@ _SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
 class Content:
     """A layer's `data`, the other attributes that change with it, and its `affine`. Any thread can make one.
 
-    `style` is set when a layer is made, and is the user's to change from then on.
+    `style` is set when a layer is made, and is the user's to change from then on. `colours` are the
+    colormap and the contrast limits for napari's controls.
     """
 
     kind: str
@@ -28,21 +30,33 @@ class Content:
     attributes: dict[str, Any]
     affine: Transform
     style: dict[str, Any]
+    colours: tuple[Any, tuple[float, float]] | None = None
 
     @property
     def build(self) -> tuple[object, ...]:
         """A layer can take any content of the same build."""
-        return self.kind, self.affine.dim, *self.attributes, self.style.get("shading"), self.style["blending"]
+        return self.kind, self.affine.dim, *self.attributes, *map(self.style.get, ("shading", "blending", "rgb"))
 
     def layer_data(self, name: str) -> tuple[Any, dict[str, Any], str]:
         """A new layer is sliced in 2D until it is in a viewer, so a volume must get its affine only then."""
         placed = {"affine": self.affine.homogeneous()} if self.affine.dim == 2 else {}
-        return self.data, {"name": name, **placed, **self.attributes, **self.style}, self.kind
+        colours = dict(zip(("colormap", "contrast_limits"), self.colours or (), strict=False))
+        return self.data, {"name": name, **placed, **colours, **self.attributes, **self.style}, self.kind
 
 
 def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
     """A mesh that is `redrawn` at every tick is shaded flat, which needs no normals."""
-    there = axes.to_napari
+    content = _content(drawable, axes.to_napari, redrawn)
+    return replace(content, colours=colours_of(drawable))
+
+
+def colours_of(drawable: Drawable | None) -> tuple[Any, tuple[float, float]] | None:
+    if isinstance(drawable, Volume):
+        return glow_of(drawable)
+    return controls_of(drawable.legend) if drawable and drawable.legend and drawable.values is not None else None
+
+
+def _content(drawable: Drawable, there: Transform, redrawn: bool) -> Content:
     style: dict[str, Any]
     if isinstance(drawable, Arrows | Lines):
         drawable = mesh_of(drawable)
@@ -55,7 +69,12 @@ def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
         colours = {"vertex_colors": drawable.rgba().astype(np.float32)}
         return _mesh(there @ drawable.vertices, drawable.faces, colours, style)
     if isinstance(drawable, Labels):
-        text = {"string": {"array": list(drawable.texts)}, "size": 11, "color": "#c8ccd2", "anchor": "center"}
+        text = {
+            "string": {"array": list(drawable.texts)},
+            "size": 9 if drawable.small else 11,
+            "color": "#c8ccd2",
+            "anchor": "center",
+        }
         style = {
             "size": 0,
             "border_width": 0,
@@ -66,22 +85,27 @@ def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
         return Content("points", there @ drawable.places, {"text": text}, Transform.identity(there.dim), style)
     if isinstance(drawable, Volume):
         style = {
-            "colormap": "magma",
-            "contrast_limits": (0, drawable.brightest),
             "rendering": "average",
             "blending": "additive",
         }
         # napari indexes [z, y, x].
         affine = there @ drawable.box @ _cells(drawable.values.shape[::-1])
-        return Content("image", np.ascontiguousarray(drawable.values.T), {}, affine, style)
+        return Content("image", np.ascontiguousarray(drawable.shares.T), {}, affine, style)
     return _raster(drawable, there)
+
+
+def image_of(raster: Raster) -> Array:
+    """An Image layer's data: values, which the GPU colours, or else colours."""
+    return (
+        in_layer(raster.pixels, raster.legend) if raster.legend and raster.values is not None else raster.pixels.copy()
+    )
 
 
 def _raster(raster: Raster, there: Transform) -> Content:
     if there.dim == 2:
-        style = {"rgb": True, "blending": "translucent_no_depth", "interpolation2d": "linear"}
-        return Content("image", raster.pixels.copy(), {}, there @ raster.box @ _cells(raster.pixels.shape[:2]), style)
-    picture = {"texture": raster.pixels[::-1], "texcoords": _SQUARE[:, :2].astype(np.float32)}
+        style = {"rgb": raster.values is None, "blending": "translucent_no_depth", "interpolation2d": "linear"}
+        return Content("image", image_of(raster), {}, there @ raster.box @ _cells(raster.pixels.shape[:2]), style)
+    picture = {"texture": raster.rgba()[::-1], "texcoords": _SQUARE[:, :2].astype(np.float32)}
     white = {"vertex_colors": np.ones((4, 4), dtype=np.float32)}
     corners = there @ (raster.box @ _SQUARE)
     return _mesh(
@@ -120,7 +144,14 @@ def fill(layer: Any, content: Content) -> None:
 def blank(content: Content) -> Content:
     """The same kind of content with nothing to see."""
     if content.kind == "image":
-        return Content("image", np.zeros_like(content.data[:2, :2]), {}, content.affine, content.style)
+        nothing = 0 if content.style.get("rgb", True) else np.nan
+        return replace(content, data=np.full_like(content.data[:2, :2], nothing))
+    if content.kind == "points":
+        return replace(
+            content,
+            data=content.data[:1],
+            attributes={"text": content.attributes["text"] | {"string": {"array": [""]}}},
+        )
     return Content(
         "surface",
         (content.data[0], np.zeros((1, 3), np.int32)),

@@ -13,6 +13,7 @@ import numpy as np
 from qtpy.QtCore import QObject, QSignalBlocker, QTimer, Signal
 from qtpy.QtWidgets import QMainWindow, QOpenGLWidget
 
+from napari_sinr.from_layers import unit_of
 from napari_sinr.sync.axes import Axes
 from napari_sinr.sync.binding import Drawing
 from napari_sinr.sync.first_layer import MARK
@@ -22,9 +23,10 @@ from napari_sinr.sync.recent import RecentScenes
 from napari_sinr.sync.worker import Worker
 from napari_sinr.widgets.messages import reporting
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields.units import METRES
 from sinr_viewer.geometry import Array
 from sinr_viewer.scene import Comparison, FieldItem, Scene, SceneItem
-from sinr_viewer.views import Sight
+from sinr_viewer.views import ColouredView, Sight
 
 SETTLE_AFTER = 150  # Milliseconds.
 
@@ -53,7 +55,7 @@ class SceneController(QObject):
         self.window: QMainWindow | None = None
         self.worker, self.layer_set, self.meter, self.recent = (
             Worker(self),
-            LayerSet(viewer, self._wake),
+            LayerSet(viewer, self._wake, self._on_colours),
             Meter(),
             RecentScenes(),
         )
@@ -101,6 +103,14 @@ class SceneController(QObject):
     def sight(self) -> Sight:
         return self.axes.sight(self.viewer)
 
+    def axes_for(self, dim: int) -> Axes:
+        """In the unit of the user's own layers: napari takes the smallest."""
+        units = [
+            unit_of(each) for each in self.viewer.layers if not (self.layer_set.owns(each) or MARK in each.metadata)
+        ]
+        theirs = min(units, key=lambda unit: METRES.get(unit, 0)) if units else None
+        return Axes.of(self.scene, dim, theirs) if self.scene else Axes.none()
+
     def screen(self) -> Array:
         """The matrix that takes a step in a flat world to one on the screen."""
         return self.sight().screen(bool(self.item and self.item.y_down))
@@ -112,7 +122,7 @@ class SceneController(QObject):
         self.scene, self._fresh = Scene((shown,)) if isinstance(shown, SceneItem) else shown, True
         if self.scene is not None:
             self.layer_set.wanted = dict(self.scene.layers)
-            self.axes = Axes.of(self.scene, len(self.scene.sight((1, 1)).centre))
+            self.axes = self.axes_for(len(self.scene.sight((1, 1)).centre))
         self.replaced.emit()
         self.opened.emit()
         self.update(self.scene)
@@ -167,7 +177,8 @@ class SceneController(QObject):
                 and not any(isinstance(scene.items[k], Comparison) for k in binding.drawing.part.owners)
             ):
                 scene, _ = scene.without(binding.drawing.part), looks.pop(name)
-        return replace(scene, camera=self.sight(), layers=looks)
+        tight = self.field_item is not None if scene.style.tight is None else scene.style.tight
+        return replace(scene, camera=self.sight(), layers=looks, style=replace(scene.style, tight=tight))
 
     def tick(self) -> None:
         """Bring the layers up to date now."""
@@ -188,7 +199,7 @@ class SceneController(QObject):
                     self.viewer.window.add_plugin_dock_widget("sinr-viewer", "Lab")
                 self._aim()
             elif toggled:
-                self.axes = Axes.of(self.scene, self.viewer.dims.ndisplay)
+                self.axes = self.axes_for(self.viewer.dims.ndisplay)
                 self.axes.look(self.viewer, toggled)
             self._settle_timer.start()
             sight, layers = self.sight(), list(self.viewer.layers)
@@ -273,6 +284,8 @@ class SceneController(QObject):
         if self._drawn:
             self._swap_timer.start()
         elif not self.busy:
+            with self._own_change():
+                self.layer_set.show_colours()
             self.settled.emit()
 
     @contextmanager
@@ -285,9 +298,39 @@ class SceneController(QObject):
 
     def _adopt(self, layer: Any) -> None:
         if MARK in layer.metadata:
-            scene, drawing = layer.metadata.pop(MARK)
+            scene, drawing = layer.metadata[MARK]
             self.show(scene)
-            self.layer_set.adopt(layer, drawing, self.axes)
+            del layer.metadata[MARK]
+            with self._own_change():
+                self.layer_set.adopt(layer, drawing, self.axes)
+                if self.axes.to_napari != Axes.of(scene, self.axes.to_napari.dim).to_napari:
+                    redone = Drawing.ready(drawing.part, drawing.sight, drawing.drawable, self.axes)
+                    self.layer_set.bindings[drawing.part.name].put(redone)
+        elif not self._ours:
+            self._match_units()
+
+    def _match_units(self) -> None:
+        """The user's layers have changed."""
+        if self.scene is not None and (axes := self.axes_for(self.axes.to_napari.dim)) != self.axes:
+            self.layer_set.set_units(axes.units)
+            if axes.to_napari == self.axes.to_napari:
+                self.axes = axes
+            else:
+                self._redraw_all()
+
+    def _on_colours(self, layer: Any) -> None:
+        """napari's colormap and contrast controls change the view's settings."""
+        if self._ours or self.scene is None or (name := self.layer_set.name_of(layer)) is None:
+            return
+        binding = self.layer_set.bindings[name]
+        if (
+            (changes := binding.users_colours())
+            and binding.drawing
+            and isinstance(binding.drawing.part.view, ColouredView)
+        ):
+            index, view = binding.drawing.part.owners[0], binding.drawing.part.view.name
+            with reporting():
+                self.update(self.scene.with_item(self.scene.items[index].with_view(view, **changes), index))
 
     def _on_removing(self, _: object) -> None:
         """napari frees a layer's buffers in whichever OpenGL context is current. In the window's own, Qt crashes."""
@@ -296,7 +339,10 @@ class SceneController(QObject):
 
     def _on_removed(self, event: Any) -> None:
         """Deleting a layer switches its view off. Deleting the last one closes the scene."""
-        if self._ours or self.scene is None or (name := self.layer_set.name_of(event.value)) is None:
+        if self._ours or self.scene is None:
+            return
+        if (name := self.layer_set.name_of(event.value)) is None:
+            self._match_units()
             return
         drawing = self.layer_set.bindings.pop(name).drawing
         if drawing and any(binding.layer is not None for binding in self.layer_set.bindings.values()):
@@ -322,7 +368,12 @@ class SceneController(QObject):
     def _on_display(self, _: object) -> None:
         """napari cannot slice a turned 3D layer, so a true section takes the place of those."""
         if self.scene is not None and self.scene.dim == 3 and not self._ours:
-            self.layer_set.put_away()
-            sight = self.sight()
-            self._toggled = replace(sight, centre=np.r_[sight.centre, self.scene.item.display.origin[2]][:3])
-            self._wake()
+            self._redraw_all()
+
+    def _redraw_all(self) -> None:
+        """In new layers, with the camera where it is."""
+        assert self.scene is not None
+        self.layer_set.put_away()
+        sight = self.sight()
+        self._toggled = replace(sight, centre=np.r_[sight.centre, self.scene.item.display.origin[2:]][: self.scene.dim])
+        self._wake()

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from napari.layers import Layer
 
+from napari_sinr.from_layers import unit_of
 from napari_sinr.sync.axes import Axes
 from napari_sinr.sync.binding import Drawing, LayerBinding
 from napari_sinr.sync.content import Content, fill
@@ -19,23 +20,26 @@ from sinr_viewer.views import Drawable, Sight
 
 
 class LayerSet:
-    def __init__(self, viewer: Any, on_visibility: Callable[[], None]) -> None:
-        self._viewer, self._on_visibility = viewer, on_visibility
+    def __init__(self, viewer: Any, on_visibility: Callable[[], None], on_colours: Callable[[Any], None]) -> None:
+        self._viewer, self._on_visibility, self._on_colours = viewer, on_visibility, on_colours
         self.bindings: dict[str, LayerBinding] = {}
         self.wanted: dict[str, Look] = {}  # How the layers that are yet to be made were shown before.
         self._leftovers: list[Any] = []
+        self._coming: Any = None
         self._made: WeakKeyDictionary[Any, object] = WeakKeyDictionary()
 
     def name_of(self, layer: Any) -> str | None:
         return next((name for name, binding in self.bindings.items() if binding.layer is layer), None)
 
     def owns(self, layer: Any) -> bool:
-        return self.name_of(layer) is not None or any(layer is other for other in self._leftovers)
+        return self.name_of(layer) is not None or any(layer is other for other in [*self._leftovers, self._coming])
 
     def adopt(self, layer: Any, drawing: Drawing, axes: Axes) -> None:
         binding = self.bindings[drawing.part.name] = LayerBinding(self._viewer, axes)
         binding.put(drawing)
         binding.layer = self._own(layer, drawing.content)
+        layer.units = axes.units
+        binding.show_colours()
 
     def clear(self) -> None:
         """The layers go at the next `sweep`: napari does not allow that in the middle of its own events."""
@@ -84,6 +88,14 @@ class LayerSet:
         looks = {part: Look(names[part], float(layer.opacity), layer.visible) for part, layer in layers.items()}
         return {part: look for part, look in (self.wanted | looks).items() if look != Look()}
 
+    def show_colours(self) -> None:
+        for binding in self.bindings.values():
+            binding.show_colours()
+
+    def set_units(self, units: tuple[str, ...]) -> None:
+        for layer in filter(self.owns, self._viewer.layers):
+            layer.units = units[:1] * layer.ndim
+
     def faces(self) -> int:
         """How many faces are on screen in the meshes that could be lighter."""
         return sum(
@@ -104,7 +116,8 @@ class LayerSet:
         for index, (name, binding) in enumerate(bindings):
             if binding.layer is None and binding.content is not None:
                 above = [layers.index(other.layer) for _, other in bindings[index:] if other.layer is not None]
-                binding.layer = added[name] = self._placed(name, binding.content, min(above, default=len(layers)))
+                binding.layer = added[name] = self._placed(name, binding.content, min(above, default=len(layers)), axes)
+                binding.show_colours()
                 if len(layers) == 1:  # napari moves the camera for its first layer.
                     axes.look(self._viewer, sight)
         self.sweep()
@@ -119,7 +132,7 @@ class LayerSet:
                     look.visible,
                 )
 
-    def _placed(self, name: str, content: Content, index: int) -> Any:
+    def _placed(self, name: str, content: Content, index: int, axes: Axes) -> Any:
         """A leftover layer is used again if it suits: removing one and making one takes as long as ten frames."""
         layers = self._viewer.layers
         spare = [old for old in self._leftovers if old in layers and old.visible and self._made[old] == content.build]
@@ -130,10 +143,14 @@ class LayerSet:
             for key, value in {"opacity": 1.0, **content.style}.items():
                 if getattr(layer, key) != value:
                     setattr(layer, key, value)
+            if unit_of(layer) != axes.unit:
+                layer.units = axes.units
             layers.move(layers.index(layer), index)
             return layer
-        layer = self._own(Layer.create(*content.layer_data(name)), content)
+        data, attributes, kind = content.layer_data(name)
+        layer = self._coming = self._own(Layer.create(data, attributes | {"units": axes.units}, kind), content)
         layers.insert(index, layer)
+        self._coming = None
         if layer.ndim == 3 and content.kind == "image":
             layer.affine = content.affine.homogeneous()
         return layer
@@ -141,4 +158,7 @@ class LayerSet:
     def _own(self, layer: Any, content: Content | None) -> Any:
         self._made[layer] = content and content.build
         layer.events.visible.connect(lambda _: self._on_visibility())
+        if hasattr(layer, "contrast_limits"):
+            for event in (layer.events.colormap, layer.events.contrast_limits):
+                event.connect(lambda event: self._on_colours(event.source))
         return layer

@@ -9,14 +9,19 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from vispy.color import Colormap
 
 from sinr_viewer.geometry import Array, Transform
 
 
 def _node(layer: Any) -> Any:
-    """The vispy node that draws a layer: that of the visual which listens for the layer's data."""
+    return _visual(layer).node
+
+
+def _visual(layer: Any) -> Any:
+    """What draws a layer: the one with a vispy node that listens for the layer's data."""
     listeners = (callback[0]() for callback in layer.events.set_data.callbacks if isinstance(callback, tuple))
-    return next(listener.node for listener in listeners if hasattr(listener, "node"))
+    return next(listener for listener in listeners if hasattr(listener, "node"))
 
 
 def shift(layer: Any, step: Transform, displayed: tuple[int, ...]) -> None:
@@ -40,6 +45,21 @@ def repaint(layer: Any, pixels: Array) -> None:
     """New pixels, of the same shape, for an Image layer."""
     layer.data[...] = pixels
     _node(layer).set_data(layer.data)
+
+
+def rescale(layer: Any, colormap: Any, limits: tuple[float, float]) -> None:
+    """Another colormap and other limits for an Image layer. Its attributes keep the old ones until it has settled."""
+    node = _node(layer)
+    node.clim = limits
+    node.shared_program["texture2D_LUT"] = Colormap(colormap.colors, colormap.controls).texture_lut()
+    node.update()
+
+
+def retexture(layer: Any, pixels: Array) -> None:
+    """New pixels, of the same shape, for a Surface layer's texture."""
+    layer.texture[...] = pixels
+    _visual(layer)._texture_filter.texture = np.flipud(layer.texture)
+    _node(layer).update()
 
 
 def reshape(layer: Any, vertices: Array | None, colours: Array, displayed: tuple[int, ...]) -> None:

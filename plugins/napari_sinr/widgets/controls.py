@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from magicgui import widgets
 from qtpy.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from qtpy.QtWidgets import (
+    QComboBox,
     QFileDialog,
     QFormLayout,
     QHBoxLayout,
@@ -169,6 +170,23 @@ def spin_box(name: str, value: int, span: tuple[int, int], tip: str) -> Any:
     box = widgets.SpinBox(value=value, min=span[0], max=span[1], tooltip=tip)
     box.native.setObjectName(name)
     return box
+
+
+def combo_box(name: str, choices: Sequence[str], tip: str = "") -> QComboBox:
+    """A long choice does not widen it."""
+    box = QComboBox(objectName=name, toolTip=tip, minimumContentsLength=6)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.addItems(list(choices))
+    return box
+
+
+def set_choices(box: QComboBox, choices: Sequence[str]) -> None:
+    """What is chosen stays so, if it can."""
+    with QSignalBlocker(box):
+        chosen = box.currentText()
+        box.clear()
+        box.addItems(list(choices))
+        box.setCurrentText(chosen)
 
 
 def named(name: str, widget: Any, on_change: Callable[[], None]) -> Any:

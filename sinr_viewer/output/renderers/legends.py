@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, Polygon
 from matplotlib.transforms import Affine2D
 
 from sinr_viewer.geometry import Array
-from sinr_viewer.output.renderers.style import Look, text_style
-from sinr_viewer.views import Arrows, Drawable, Legend, legends_of
-from sinr_viewer.views.colours import AXES, FLOW, colours_of, table
+from sinr_viewer.output.renderers.style import Look, mapping_of
+from sinr_viewer.views import Arrows, ColourScale, Drawable, legends_of
+from sinr_viewer.views.colours import FLOW
 from sinr_viewer.views.glyphs import outlines
 from sinr_viewer.views.kinds.frame import FRAME_COLOURS
 
@@ -20,41 +25,78 @@ from sinr_viewer.views.kinds.frame import FRAME_COLOURS
 LEGEND_WIDTH, LEGEND_HEIGHT = 180, 46
 
 
-def draw_legend(
-    figure: Figure, legend: Legend, left: float, bottom: float, ink: str, screen: Array | None = None
+def draw_bar(
+    axes: Axes,
+    scale: ColourScale,
+    look: Look,
+    along: Literal["vertical", "horizontal"],
+    of: ScalarMappable | None = None,
+) -> Colorbar:
+    """An end is pointed if there are values beyond it."""
+    ends: Any = (("neither", "max"), ("min", "both"))[scale.clipped[0]][scale.clipped[1]]
+    bar = Colorbar(axes, of or ScalarMappable(**mapping_of(scale)), orientation=along, extend=ends, extendfrac=0.04)
+    look.dress(axes)
+    return bar
+
+
+def draw_wheel(axes: Axes, scale: ColourScale, screen: Array | None) -> None:
+    """It follows the `screen`."""
+    down, right = np.mgrid[-1:1:200j, -1:1:200j]
+    screen = np.diag([1, -1 if scale.wheel == "down" else 1]) if screen is None else screen
+    vectors = np.stack([right, -down], axis=2) @ screen * scale.limits[1]
+    pixels = scale.colours(vectors.reshape(-1, 2)).reshape(200, 200, 4)
+    pixels[..., 3] = ((1 - np.hypot(down, right)) * 100).clip(0, 1)
+    axes.imshow(pixels, origin="upper")
+    axes.set_axis_off()
+
+
+def draw_swatches(axes: Axes, look: Look) -> None:
+    for index, (axis, colour) in enumerate(zip("xyz", FRAME_COLOURS, strict=True)):
+        axes.text(0.5, (2.5 - index) / 3, f"■ {axis}", ha="center", va="center", **replace(look, ink=colour).text())
+    axes.set_axis_off()
+
+
+def wheel_text(scale: ColourScale) -> str:
+    return f"{scale.label}\n{scale.limits[1]:.3g} at the rim" if scale.colormap == FLOW else scale.label
+
+
+def key_arrows(drawables: Sequence[Drawable]) -> list[Arrows]:
+    """One set for each key."""
+    return list({each.reference[1]: each for each in drawables if isinstance(each, Arrows) and each.reference}.values())
+
+
+def key_shape(arrows: Arrows) -> Array:
+    """The outline of their key, from the origin to the right."""
+    assert arrows.reference
+    return np.asarray(
+        outlines(Arrows(np.zeros((1, 2)), np.array([[arrows.reference[0], 0]]), np.ones(4), arrows.width))[0][0]
+    )
+
+
+def _draw_card(
+    figure: Figure, scale: ColourScale, left: float, bottom: float, look: Look, screen: Array | None
 ) -> None:
-    """Draw a legend with its lower left corner at this many points from the figure's. A wheel follows the `screen`."""
-    size = np.tile(figure.get_size_inches() * 72, 2)
-    style = text_style(ink, 10)
-    if legend.colours == AXES:
-        figure.text((left + LEGEND_WIDTH / 2) / size[0], (bottom + 30) / size[1], legend.label, ha="center", **style)
-        for index, (axis, colour) in enumerate(zip("xyz", FRAME_COLOURS, strict=True)):
-            x, y = (left + LEGEND_WIDTH / 2 + 40 * (index - 1)) / size[0], (bottom + 12) / size[1]
-            figure.text(x, y, f"■ {axis}", ha="center", **text_style(colour, 11))
-        return
-    if legend.wheel:
-        axes = figure.add_axes(tuple(np.array([left + 22, bottom + 3, 40, 40]) / size))
-        down, right = np.mgrid[-1:1:200j, -1:1:200j]
-        screen = np.diag([1, -1 if legend.wheel == "down" else 1]) if screen is None else screen
-        vectors = np.stack([right, -down], axis=2) @ screen * legend.limits[1]
-        pixels = colours_of(vectors.reshape(-1, 2), legend).reshape(200, 200, 4)
-        pixels[..., 3] = ((1 - np.hypot(down, right)) * 100).clip(0, 1)
-        axes.imshow(pixels)
-        axes.set_axis_off()
-        text = f"{legend.label}\n{legend.limits[1]:.3g} at the rim" if legend.colours == FLOW else legend.label
-        axes.text(1.15, 0.5, text, transform=axes.transAxes, va="center", **style)
+    """With its lower left corner at this many points from the figure's."""
+    size, style = np.tile(figure.get_size_inches() * 72, 2), look.text(10)
+    if not scale.is_bar:
+        axes = figure.add_axes(tuple(np.array([left + 12, bottom + 3, 40, 40]) / size))
+        draw_wheel(axes, scale, screen) if scale.wheel else draw_swatches(axes, look)
+        axes.text(1.15, 0.5, wheel_text(scale), transform=axes.transAxes, va="center", **style)
         return
     axes = figure.add_axes(tuple(np.array([left + 22, bottom + 19, LEGEND_WIDTH - 44, 8]) / size))
-    axes.imshow(table(legend.colours)[None], aspect="auto", extent=(0, 1, 0, 1))
-    low, high = legend.limits
+    bar, (low, high) = draw_bar(axes, scale, replace(look, size=10), "horizontal"), scale.limits
     digits = int(np.clip(3 + np.log10(max(abs(low), abs(high)) / (high - low)), 3, 10))
-    axes.set_xticks(
-        [0, 0.5, 1], [re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.{digits}g}") for value in (low, (low + high) / 2, high)]
-    )
-    axes.set_yticks([])
-    axes.tick_params(colors=ink, labelsize=9, length=2, pad=2)
+    ticks = [low, (low * high) ** 0.5 if scale.log else (low + high) / 2, high]
+    bar.set_ticks(ticks, labels=[re.sub(r"e\+?(-?)0?", r"e\1", f"{tick:.{digits}g}") for tick in ticks])
+    bar.minorticks_off()
     axes.spines[:].set_visible(False)
-    axes.set_title(legend.label if len(legend.label) < 32 else legend.label[:29] + "…", pad=3, **style)
+    axes.set_title(scale.label if len(scale.label) < 32 else scale.label[:29] + "…", y=1, pad=3, **style)
+
+
+def cards_of(drawables: Sequence[Drawable], points_per_unit: float) -> list[tuple[float, ColourScale | Arrows]]:
+    """Each legend's width in points, and what it is of."""
+    cards: list[tuple[float, ColourScale | Arrows]] = [(LEGEND_WIDTH, scale) for scale in legends_of(drawables)[::-1]]
+    return cards + [(max(90, a.reference[0] * points_per_unit + 20), a) for a in key_arrows(drawables) if a.reference]
 
 
 def draw_legends(
@@ -67,9 +109,7 @@ def draw_legends(
     screen: Array | None = None,
 ) -> None:
     """The legends to all that is drawn, in rows from the figure's lower right corner, or from its lower middle."""
-    arrows = {d.reference[1]: d for d in drawables if isinstance(d, Arrows) and d.reference}
-    cards: list[tuple[float, Legend | Arrows]] = [(LEGEND_WIDTH, legend) for legend in legends_of(drawables)[::-1]]
-    cards += [(max(90, each.reference[0] * points_per_unit + 20), each) for each in arrows.values() if each.reference]
+    cards = cards_of(drawables, points_per_unit)
     whole, points = figure.get_figwidth() * 72, Affine2D().scale(1 / 72) + figure.dpi_scale_trans
     left, bottom = min(whole, (whole + sum(width for width, _ in cards)) / 2) if centred else whole - 2, 2.0
     for width, card in cards:
@@ -80,21 +120,24 @@ def draw_legends(
             )
             plate.set(facecolor=look.plate, alpha=0.85, linewidth=0, zorder=-0.5)
             figure.add_artist(plate)
-        if isinstance(card, Legend):
-            draw_legend(figure, card, left, bottom, look.ink, screen)
+        if isinstance(card, ColourScale):
+            _draw_card(figure, card, left, bottom, look, screen)
         elif card.reference:
             length, text = card.reference[0] * points_per_unit, card.reference[1]
-            tail, vector = np.array([[left + (width - length) / 2, bottom + 18]]), np.array([[length, 0]])
-            shape = outlines(Arrows(tail, vector, np.ones(4), card.width * points_per_unit))[0][0]
+            shape = key_shape(card) * points_per_unit + [left + (width - length) / 2, bottom + 18]
             figure.add_artist(Polygon(shape, facecolor=look.ink, linewidth=0, transform=points))
-            figure.text(left + width / 2, bottom + 30, text, ha="center", transform=points, **text_style(look.ink, 10))
+            figure.text(left + width / 2, bottom + 30, text, ha="center", transform=points, **look.text(10))
 
 
-def legend_strip(legends: Sequence[Legend], ink: str, dpi: float, screen: Array | None = None) -> Array:
-    """The legends one above the other, as (H, W, 4) uint8 on a transparent ground."""
-    figure = Figure(figsize=(LEGEND_WIDTH / 72, LEGEND_HEIGHT * len(legends) / 72), dpi=dpi, facecolor="none")
-    for row, legend in enumerate(reversed(legends)):
-        draw_legend(figure, legend, 0, LEGEND_HEIGHT * row, ink, screen)
+def legend_strip(
+    drawables: Sequence[Drawable], points_per_unit: float, look: Look, dpi: float, screen: Array, most: float
+) -> Array:
+    """As (H, W, 4) uint8 on a transparent ground, in rows of at `most` so many points."""
+    rows = [0.0]
+    for width, _ in cards_of(drawables, points_per_unit):
+        rows = [*rows[:-1], rows[-1] + width] if rows[-1] + width + 2 <= most or not rows[-1] else [*rows, width]
+    figure = Figure(figsize=((max(rows) + 3) / 72, (LEGEND_HEIGHT * len(rows) + 4) / 72), dpi=dpi, facecolor="none")
+    draw_legends(figure, drawables, points_per_unit, look, screen=screen)
     return pixels_of(figure)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from sinr_viewer.geometry import Transform
+from sinr_viewer.output.renderers.style import mapping_of
 from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Lines, Raster, Sight, Volume
 from sinr_viewer.views.glyphs import mesh_of
 
@@ -89,14 +90,14 @@ def _add(plotter: Any, drawable: Drawable) -> None:
         square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
         sheet = pyvista.PolyData(drawable.box @ square, [4, 0, 1, 2, 3])
         sheet.active_texture_coordinates = square[:, :2]
-        plotter.add_mesh(sheet, texture=pyvista.Texture(drawable.pixels[::-1].copy()), lighting=False, render=False)
+        plotter.add_mesh(sheet, texture=pyvista.Texture(drawable.rgba()[::-1].copy()), lighting=False, render=False)
     elif isinstance(drawable, Volume):
         steps = 1 / np.array(drawable.values.shape)
         grid = pyvista.ImageData(dimensions=drawable.values.shape, spacing=steps, origin=steps / 2)
-        grid["glow"] = drawable.values.ravel(order="F")
-        actor = plotter.add_volume(
-            grid, cmap="magma", clim=(0, 1), opacity=[0, 40, 80], show_scalar_bar=False, render=False
-        )
+        grid["glow"] = drawable.shares.ravel(order="F")
+        glow = np.abs(np.linspace(0, 1, 256) - drawable.darkest) / max(drawable.darkest, 1 - drawable.darkest)
+        style = {"cmap": mapping_of(drawable.legend)["cmap"], "opacity": 80 * drawable.opacity * glow}
+        actor = plotter.add_volume(grid, clim=(0, 1), show_scalar_bar=False, render=False, **style)
         actor.user_matrix = drawable.box.homogeneous()
         actor.prop.opacity_unit_distance = drawable.box.sides.max() * steps.min()
         actor.prop.interpolation_type = "linear"

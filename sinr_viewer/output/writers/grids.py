@@ -12,10 +12,12 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
 from sinr_viewer.extract.grids import Grid
 from sinr_viewer.extract.sampling import values_at
+from sinr_viewer.extract.titles import column_names
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.files import suffix_of
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.plane import Plane
+from sinr_viewer.output.writers.tables import as_text
 
 OBLIQUE_SUFFIXES = (".vti", ".csv", ".nii", ".nii.gz")  # These can hold a grid whose axes are not the world's.
 _FLO_UNKNOWN = 1e10
@@ -91,7 +93,9 @@ def write_nifti(grid: Grid, path: Path) -> None:
     if kind.symmetric:
         image.header.set_intent("symmetric matrix", (3,))
     elif kind.shape:  # ITK takes the components of a plain "vector" along LPS, and only these along RAS.
-        image.header.set_intent("displacement vector" if kind.rank == 1 else "vector")
+        image.header.set_intent(
+            "displacement vector" if kind.rank == 1 else "vector", name="field" * (name != "displacement")
+        )
     nibabel.save(image, named := path.with_name("volume" + suffix_of(path)))
     named.replace(path)
 
@@ -150,26 +154,15 @@ def _save_array(array: Array, path: Path) -> None:
 
 
 def _titles(field: FieldLike, names: Sequence[str], coordinates: int | None = None) -> list[str]:
-    axes = field.about.plane.axes if field.about.plane else "xyz"[: field.latent.dim]
-    titles, in_plane = (
-        list("xyz"[: coordinates or _in_space(field, field.box.bounds()).shape[1]]),
-        str.maketrans("xy", axes[:2]),
-    )
-    for name in names:
-        parts = [part.translate(in_plane) for part in field.quantities[name].type.components]
-        if name in ("velocity", "flow") and parts == list(axes):
-            titles += ["uvw"["xyz".index(axis)] for axis in axes]
-        else:
-            titles += [name + "_" * bool(part) + part for part in parts]
-    # A spreadsheet would run a name that starts like a formula.
-    return ["'" + title if title.lstrip().startswith(tuple("=+-@")) else title for title in titles]
+    axes = "xyz"[: coordinates or _in_space(field, field.box.bounds()).shape[1]]
+    return [*axes, *(title for name in names for title in column_names(field, name))]
 
 
 def _write_table(path: Path, titles: list[str], parts: Iterable[Array]) -> int:
     """It gives the number of rows."""
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer, count = csv.writer(stream, lineterminator="\n"), 0
-        writer.writerow(titles)
+        writer.writerow(as_text(titles))
         for part in parts:
             writer.writerows(part.tolist())
             count += len(part)

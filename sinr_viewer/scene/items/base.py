@@ -12,13 +12,14 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About
 from sinr_viewer.geometry import Array, Latent, Transform
 from sinr_viewer.geometry.groups import Group
+from sinr_viewer.notebook import Pictured
 from sinr_viewer.scene.part import Part
 from sinr_viewer.scene.pose import Pose
 from sinr_viewer.views import DisplayScale, Sight, View
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SceneItem(ABC):
+class SceneItem(Pictured, ABC):
     """Something with a z, the `pose` that steers it, and its views. The controls keep the pose in the `group`."""
 
     display: DisplayScale
@@ -71,6 +72,15 @@ class SceneItem(ABC):
         return None
 
     @property
+    def outlook(self) -> tuple[Array, Array] | None:
+        """The camera's usual forward and up, unless it is seen from the front."""
+        return None
+
+    def for_figure(self) -> Self:
+        """Without what is only there for steering."""
+        return self
+
+    @property
     def why_no_shear(self) -> str:
         """Empty if it can be stretched and sheared."""
         return ""
@@ -106,6 +116,9 @@ class SceneItem(ABC):
         raise InputError(f"{self.name} has no view '{name}', only {', '.join(view.name for view in self.views)}.")
 
     def with_view(self, name: str, /, **settings: Any) -> Self:
+        """The item with other settings for one view. Saying what it is to show, or where, switches it on."""
+        if settings.keys() & {"show", "level", "seeds", "line", "pins"}:
+            settings = {"shown": True, **settings}
         changed = self.view(name).changed(self.subject, settings)
         return replace(self, views=tuple(changed if view.name == name else view for view in self.views))
 

@@ -10,28 +10,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from sinr_viewer.data import Dataset
+from sinr_viewer.data import Dataset, Values
 from sinr_viewer.demos import DEMOS
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
-from sinr_viewer.extract.sampling import require_time
 from sinr_viewer.fields import About, Field, FieldLike
+from sinr_viewer.fields.arguments import require_time
 from sinr_viewer.fields.sampled import SampledField
 from sinr_viewer.geometry import Array, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.scene.items.actions import ACTIONS, BOTH, CLOUD, ENCODED, PASSIVE, POINTS, VECTORS, acted_on
 from sinr_viewer.scene.items.base import SceneItem
 from sinr_viewer.scene.items.encoding import encoded_pose, require_encoder
+from sinr_viewer.scene.items.errors import ERROR, with_error
 from sinr_viewer.scene.items.panels import EACH_CHANNEL, MOST_COLUMNS, PREDICTION, Panel, channel_panels, seen_views
 from sinr_viewer.scene.items.sources import Stored, reading_of
 from sinr_viewer.scene.part import Part
-from sinr_viewer.views import BackgroundView, DisplayScale, FrameView, Sight, View, views_for
+from sinr_viewer.views import BackgroundView, DisplayScale, FrameView, Sight, SliceView, View, views_for
 from sinr_viewer.views.kinds.clouds import CloudView
 from sinr_viewer.views.kinds.images import FRAMES
 from sinr_viewer.views.kinds.marks import MarkLabelView, MarkView, marked_channel, telling_point
 from sinr_viewer.views.kinds.titles import TitleView
 
-_MAIN_CHANNELS = ("velocity", "flow", "tensor")
+_MAIN_CHANNELS = ("velocity", "flow", "displacement", "tensor")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,7 +64,36 @@ class FieldItem(SceneItem):
 
     @property
     def subject(self) -> FieldLike:
-        return self.field
+        return self.drawn_from(None)[0]
+
+    def drawn_from(self, view: View | None) -> tuple[FieldLike, DisplayScale]:
+        """The field and its scales. Beside its data, a fit also has its error, for a view that shows that."""
+        can = not self.is_data and ERROR not in self.field.quantities
+        if can and isinstance(self.data, Values) and next(iter(self.field.channels)) in self.data.channels:
+            whole, display = with_error(self.field, self.data)
+            if view is None or ERROR in view.quantities(whole):
+                return whole, display
+        return self.field, self.display
+
+    @property
+    def shows_error(self) -> bool:
+        return any(self.drawn_from(view)[0] is not self.field for view in self.views)
+
+    @property
+    def outlook(self) -> tuple[Array, Array] | None:
+        """Values in 3D are seen from above and aside. z is up, unless a slice across it is what there is to see."""
+        if self.dim == 2 or has_surface(self.field) or (isinstance(self, Comparison) and len(self.panels) > 1):
+            return None
+        is_sliced = (view := SliceView.default_for(self.field)) and view.shown
+        turn = Transform.rotate_degrees(-20, 28, 0) if is_sliced else Transform.rotate_degrees(64, 0, 33)
+        return -turn.matrix[:, 2], turn.matrix[:, 1]
+
+    def for_figure(self) -> Self:
+        """The demos are about z, so they keep it."""
+        if self.about.fit.demo or (isinstance(self, Item) and self.action != BOTH):
+            return self
+        views = (replace(v, shown=v.shown and v.asked) if isinstance(v, FrameView) else v for v in self.views)
+        return replace(self, views=tuple(views))
 
     @property
     def steered(self) -> FieldLike:
@@ -89,7 +119,7 @@ class FieldItem(SceneItem):
 
     @property
     def why_no_shear(self) -> str:
-        names = (name for name, channel in self.field.channels.items() if not channel.type.shears)
+        names = (name for name, channel in self.field.channels.items() if channel.metric or not channel.type.shears)
         reason = "'{}' is defined only for rotations and mirrors, so it cannot be stretched or sheared."
         return next(map(reason.format, names), "")
 
@@ -126,7 +156,7 @@ class FieldItem(SceneItem):
 
     def shown_quantities(self) -> list[str]:
         """What the views show. A shape's channels belong together."""
-        names = [name for view in self._shown_views() for name in view.quantities(self.field)]
+        names = [name for view in self._shown_views() for name in view.quantities(self.subject)]
         names = [name for name in names if name in self.shown_field.quantities]
         return list(self.shown_field.channels if has_surface(self.field) or not names else dict.fromkeys(names))
 
@@ -215,14 +245,16 @@ class Item(FieldItem):
         return [kind(point=point, moves=moves, turns=turns, only=only) for kind in (MarkView, MarkLabelView)]
 
     def _part(self, view: View) -> Part:
-        field, pose = self.field, self.pose
-        if self.action in ENCODED:
+        (field, display), pose = self.drawn_from(view), self.pose
+        if view.stays:
+            pose = Transform.identity(self.dim)
+        elif self.action in ENCODED:
             is_seen = isinstance(view, CloudView) or (isinstance(view, BackgroundView) and view.show in FRAMES)
             pose = pose if is_seen else self.encoded_pose
         elif not isinstance(view, FrameView | MarkView):
             field, pose = acted_on(field, self.action), Transform.identity(self.dim) if self.action == PASSIVE else pose
         name = f"{self.name} {'data ' * self.is_data}{view.name}"
-        return Part(name, view, field, self.display, pose, self._time_of(view))
+        return Part(name, view, field, display, pose, self._time_of(view))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -243,12 +275,12 @@ class Comparison(FieldItem):
     def parts(self, sight: Sight) -> list[Part]:
         parts, origin = [], self.display.origin
         for panel, shift in zip(self.panels, self.shifts(), strict=True):
-            display = replace(panel.display or self.display, origin=origin + shift)
-            pose, field = Transform.translate(shift) @ self.pose, panel.field or self.field
-            parts += [
-                Part(f"{panel.title.splitlines()[0]} {view.name}", view, field, display, pose, self._time_of(view))
-                for view in seen_views(self.views, panel, sight, len(self.panels))
-            ]
+            for view in seen_views(self.views, panel, sight, len(self.panels)):
+                field, display = (panel.field, self.display) if panel.field else self.drawn_from(view)
+                display = replace(panel.display or display, origin=origin + shift)
+                pose = Transform.identity(self.dim) if view.stays else Transform.translate(shift) @ self.pose
+                name = f"{panel.title.splitlines()[0]} {view.name}"
+                parts.append(Part(name, view, field, display, pose, self._time_of(view)))
         places = tuple(map(tuple, origin + self.shifts() + self._overhead()))
         titles = TitleView(texts=tuple(panel.title.replace(", ", ",\n") for panel in self.panels), places=places)
         return [*parts, Part("titles", titles, self.field, self.display, Transform.identity(self.dim), None)]

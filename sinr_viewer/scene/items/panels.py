@@ -6,7 +6,17 @@ from functools import partial
 
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import FieldType
-from sinr_viewer.views import ArrowView, BackgroundView, DisplayScale, FrameView, GlyphView, Sight, SliceView, View
+from sinr_viewer.views import (
+    ArrowView,
+    BackgroundView,
+    BoxView,
+    DisplayScale,
+    FrameView,
+    GlyphView,
+    Sight,
+    SliceView,
+    View,
+)
 
 PREDICTION, EACH_CHANNEL = "prediction", "each channel"
 MOST_COLUMNS = 4
@@ -36,6 +46,7 @@ def channel_panels(field: FieldLike) -> tuple[Panel, ...]:
 def seen_views(views: Sequence[View], panel: Panel, sight: Sight, panels: int = 1) -> list[View]:
     """What one of so many panels draws. A flat sight of a 3D field always has its slice, under all else."""
     seen = [new for view in views if (new := panel.swap(view)) and new.visible_in(sight)]
+    seen = [view for view in seen if panels == 1 or not (view.stays or isinstance(view, BoxView))]
     if panel.field:  # It may lack a quantity.
         seen = [view for view in seen if view.applies_to(panel.field)]
     if panels > 1:  # Each is only a part of the picture.
@@ -45,13 +56,15 @@ def seen_views(views: Sequence[View], panel: Panel, sight: Sight, panels: int = 
             for v in seen
         ]
     slices: list[View] = [view for view in seen if isinstance(view, SliceView) and sight.flat]
-    return slices + [view for view in seen if view.shown and view not in slices]
+    for offset in (view.offset for view in slices if isinstance(view, SliceView) and view.offset):
+        seen = [replace(view, offset=offset) if isinstance(view, ArrowView | GlyphView) else view for view in seen]
+    return slices + [each for view in seen if view.shown and view not in slices for each in (view, *view.companions)]
 
 
 def _showing(name: str, kind: FieldType, with_frame: bool, view: View) -> View | None:
     as_colours = not (kind.rank or kind.frequency)
     if isinstance(view, BackgroundView) and as_colours:
-        return replace(view, shown=True, show=name)
+        return replace(view, shown=True, show=name, limits=view.limits if view.show == name else None)
     if isinstance(view, ArrowView) and kind.rank == 1:
         return replace(view, shown=True, channel=name, colour="plain", tint="#59a8f0")
     if isinstance(view, GlyphView) and not as_colours and kind.rank != 1:

@@ -1,6 +1,6 @@
 """A vector field as arrows on a grid that is fixed in the world, so that steering moves the field through it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,10 +9,12 @@ from sinr_viewer.extract import has_surface
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.derived import DIRECTION_COLOURS
 from sinr_viewer.geometry import Array
-from sinr_viewer.views.colours import BRIGHT, DIRECTION, SPEED, colours_of, legend_of, rgba
+from sinr_viewer.views.coloured import PLAIN, ColouredView, numbers_of
+from sinr_viewer.views.colours import BRIGHT, DIRECTION, SPEED, rgba
 from sinr_viewer.views.display import DisplayScale
 from sinr_viewer.views.drawables import Arrows
-from sinr_viewer.views.view import Sight, View, setting
+from sinr_viewer.views.settings import setting
+from sinr_viewer.views.view import Sight
 
 _LONGEST = 3.0  # In spacings of the grid. Longer arrows would hide each other.
 _MOST_SOLID = 1200
@@ -24,11 +26,11 @@ def _with_arrows(field: FieldLike) -> list[str]:
 
 
 def _colourings(field: FieldLike) -> tuple[str, ...]:
-    return (SPEED, DIRECTION, "plain") if field.latent.dim == 2 else (SPEED, "plain")
+    return (SPEED, *[DIRECTION] * (field.latent.dim == 2), PLAIN, *numbers_of(field))
 
 
 @dataclass(frozen=True, kw_only=True)
-class ArrowView(View):
+class ArrowView(ColouredView):
     name = "arrows"
     tip = "The vectors, evaluated with the steered z on a grid that stays where it is."
     channel: str = setting("", "Which vectors.", among=_with_arrows)
@@ -36,6 +38,7 @@ class ArrowView(View):
     length: float = setting(1.0, "The arrows' length, relative to the usual one.", span=(0.2, 4.0))
     colour: str = setting(SPEED, "What the colours show.", among=_colourings)
     tint: str = "#ffffff"
+    offset: float = 0.0  # Of a section: that of its slice.
 
     @classmethod
     def default_for(cls, field: FieldLike) -> Self | None:
@@ -48,10 +51,16 @@ class ArrowView(View):
             channel=names[0], shown=shown, colour="plain" if "flow" in field.channels and not field.pictures else SPEED
         )
 
+    def colouring(self, field: FieldLike) -> tuple[str, str] | None:
+        if self.colour in (SPEED, DIRECTION):
+            return self.channel, BRIGHT if self.colour == SPEED and field.pictures else self.colour
+        return super().colouring(field)
+
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Arrows | None:
         channel, spacing = self.channel, grid_spacing(display, sight, self.density)
         top, shown = display.ranges[channel][1], len(sight.centre)
-        points = world_grid(field.box.bounds(), display.origin, sight, spacing)
+        anchor = display.origin + self.offset * display.radius * (np.arange(field.latent.dim) >= shown)
+        points = world_grid(field.box.bounds(), anchor, sight, spacing)
         points = points[field.covers(points, sight.time, channel=channel)]
         vectors = sight.values(field, points, channel)
         sizes = np.linalg.norm(vectors, axis=1)
@@ -64,18 +73,20 @@ class ArrowView(View):
         gain = 1.1 * self.length * spacing / top
         longest = _LONGEST * spacing * max(self.length, 1) / gain
         drawn = (vectors * (gain * longest / sizes.clip(min=longest))[:, None])[:, :shown]
-        colouring = BRIGHT if self.colour == SPEED and field.pictures else self.colour
-        legend = None if colouring == "plain" else legend_of(field, display, channel, colouring)
-        colours = colours_of(vectors, legend) if legend else rgba(self.tint)
-        round_value = float(f"{top:.0e}")
+        scale, round_value = self.colour_scale(field, display), float(f"{top:.0e}")
         reference = round_value * gain, f"{round_value:g} {field.quantities[channel].unit}".strip()
-        rim = (legend is None and self.tint == "#ffffff") or "flow" in field.channels or field.latent.dim == 3
-        return Arrows(points[:, :shown] - drawn / 2, drawn, colours, spacing * 0.12, rim, legend, reference)
+        rim = (scale is None and self.tint == "#ffffff") or "flow" in field.channels or field.latent.dim == 3
+        arrows = Arrows(points[:, :shown] - drawn / 2, drawn, rgba(self.tint), spacing * 0.12, rim, None, reference)
+        if scale is None or scale.wheel:
+            return replace(arrows, colours=scale.colours(vectors), legend=scale) if scale else arrows
+        values = sizes if self.colour == SPEED else self.numbers(field, sight, points)
+        return replace(arrows, values=values).in_scale(scale)
 
 
 def grid_spacing(display: DisplayScale, sight: Sight, density: int) -> float:
     """Zooming changes it in steps, and panning leaves the grid where it is."""
-    return display.radius * 2 ** (round(4 * np.log2(2 * sight.half.min() / density / display.radius)) / 4)
+    side = 2 * max(sight.half.min(), sight.half.max() / 1.8)
+    return display.radius * 2 ** (round(4 * np.log2(side / density / display.radius)) / 4)
 
 
 def world_grid(bounds: Array, anchor: Array, sight: Sight, spacing: float) -> Array:

@@ -7,19 +7,22 @@ import numpy as np
 
 from sinr_viewer.extract.streamlines import flow_channel, pathlines, streamlines
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.units import factor_between, rate_of
 from sinr_viewer.geometry import Array
-from sinr_viewer.views.colours import BRIGHT, SPEED, colours_of, legend_of, rgba
+from sinr_viewer.views.coloured import PLAIN, ColouredView, numbers_of
+from sinr_viewer.views.colours import BRIGHT, SPEED, rgba
 from sinr_viewer.views.display import DisplayScale
-from sinr_viewer.views.drawables import Arrows, Legend, Lines
-from sinr_viewer.views.view import Sight, View, setting
+from sinr_viewer.views.drawables import Arrows, Lines
+from sinr_viewer.views.kinds.probes import SeedLineView
+from sinr_viewer.views.settings import Point, read_line, read_points, setting
+from sinr_viewer.views.view import Sight, View
 
-_METRES = {"km": 1e3, "m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6}
 _TRAIL = 0.4  # The share of a particle's path that is drawn behind it.
 
 
 @dataclass(frozen=True, kw_only=True)
-class _FlowView(View):
-    colour: str = setting(SPEED, "What the colours show.", among=lambda _: (SPEED, "plain"))
+class _FlowView(ColouredView):
+    colour: str = setting(SPEED, "What the colours show.", among=lambda field: (SPEED, PLAIN, *numbers_of(field)))
     tint: str = "#59c3f0"
 
     @classmethod
@@ -31,52 +34,77 @@ class _FlowView(View):
         return True
 
     def quantities(self, field: FieldLike) -> list[str]:
-        return [str(flow_channel(field))]
+        return [str(flow_channel(field)), *super().quantities(field)]
 
-    def _colours(
-        self, field: FieldLike, display: DisplayScale, sight: Sight, points: Array
-    ) -> tuple[Array, Legend | None]:
-        if self.colour == "plain":
-            return np.tile(rgba(self.tint), (len(points), 1)), None
-        channel = str(flow_channel(field))
-        legend = legend_of(field, display, channel, BRIGHT if field.pictures else SPEED)
-        return colours_of(sight.values(field, points, channel), legend), legend
+    def colouring(self, field: FieldLike) -> tuple[str, str] | None:
+        if self.colour == SPEED:
+            return str(flow_channel(field)), BRIGHT if field.pictures else SPEED
+        return super().colouring(field)
+
+    def _tinted(self, count: int) -> Array:
+        return np.tile(rgba(self.tint), (count, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
 class StreamlineView(_FlowView):
     name = "streamlines"
     tip = "Curves that run along the vectors, as they are at this time."
-    density: int = setting(30, "About how many lines fit across the field.", span=(8, 80))
+    handles = ("line",)
+    density: int = setting(30, "About how many lines fit across the field, or start on the line.", span=(8, 80))
+    seeds: tuple[Point, ...] = setting((), "Points that the lines pass through.", read=read_points)
+    line: tuple[Point, ...] = setting((), "The ends of a line that they pass through.", read=read_line)
+
+    @property
+    def follows(self) -> bool:
+        """Given seeds stay where they are."""
+        return not (self.seeds or self.line)
+
+    @property
+    def companions(self) -> tuple[View, ...]:
+        return (SeedLineView(line=self.line, tint="#ff7f0e"),) * bool(self.line)
+
+    def cache_valid(self, old: Sight, new: Sight, field: FieldLike) -> bool:
+        return True
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | None:
         dim, size = field.latent.dim, float(field.box.sides.max())
         if len(sight.centre) != dim:
             return None
-        gap = size / self.density * (1 if dim == 2 else 1.5)
-        seeds = _seeds(field, sight, self.density**2 // (3 if dim == 2 else 6))
-        steps = round(self.density * (1 if sight.draft else 2.5))
-        lengths = np.repeat([-0.8 * size, 0.8 * size], len(seeds))
-        halves = streamlines(
-            field,
-            np.r_[seeds, seeds],
-            lengths,
-            steps=steps,
-            time=sight.time,
-            rough=sight.draft,
-            on_batch=sight.on_batch,
-        )
-        cells = np.floor((field.box.inverse() @ halves) * field.box.sides / gap) @ (1024.0 ** np.arange(dim))
-        curves = _kept_apart(halves, cells, shortest=round(2.5 * gap * steps / (0.8 * size)))
+        gap = size / (self.density if self.follows else 30) * (1 if dim == 2 else 1.5)
+        curves = self._spread(field, sight, size, gap) if self.follows else self._seeded(field, sight, size)
         if not curves:
             return None
         points, counts = np.concatenate(curves), np.array([len(curve) for curve in curves])
-        colours, legend = self._colours(field, display, sight, points)
-        width, middles = gap * (0.1 if dim == 2 else 0.14), counts.cumsum() - counts // 2 - 1
+        width, middles = gap * 0.1, counts.cumsum() - counts // 2 - 1
         ahead = points[middles + 1] - points[middles]
         ahead *= 11 * width / np.linalg.norm(ahead, axis=1, keepdims=True)
-        heads = Arrows(points[middles] - 0.6 * ahead, ahead, colours[middles], 1.3 * width, shaft=False)
-        return Lines(points, np.arange(len(curves)).repeat(counts), colours, np.full(len(points), width), heads, legend)
+        values = self.numbers(field, sight, points)
+        heads = Arrows(
+            points[middles] - 0.6 * ahead, ahead, rgba(self.tint), 1.3 * width, shaft=False, values=values[middles]
+        )
+        curve = np.arange(len(curves)).repeat(counts)
+        lines = Lines(points, curve, self._tinted(len(points)), np.full(len(points), width), heads, values=values)
+        return lines.in_scale(scale) if (scale := self.colour_scale(field, display)) else lines
+
+    def _spread(self, field: FieldLike, sight: Sight, size: float, gap: float) -> list[Array]:
+        dim, steps = field.latent.dim, round(self.density * (1 if sight.draft else 4))
+        halves = _both_ways(
+            field, sight, _seeds(field, sight, self.density**2 // (3 if dim == 2 else 6)), 0.8 * size, steps
+        )
+        cells = np.floor((field.box.inverse() @ halves) * field.box.sides / gap) @ (1024.0 ** np.arange(dim))
+        return _kept_apart(halves, cells, shortest=round(2.5 * gap * steps / (0.8 * size)))
+
+    def _seeded(self, field: FieldLike, sight: Sight, size: float) -> list[Array]:
+        seeds = np.array([*self.seeds, *(np.linspace(self.line[0], self.line[1], self.density) if self.line else ())])
+        backs, fronts = np.split(_both_ways(field, sight, seeds, 2 * size, 50 if sight.draft else 300), 2)
+        curves = (line[np.isfinite(line[:, 0])] for line in np.concatenate([backs[:, :0:-1], fronts], axis=1))
+        return [curve for curve in curves if len(curve) > 1]
+
+
+def _both_ways(field: FieldLike, sight: Sight, seeds: Array, length: float, steps: int) -> Array:
+    """The lines against the flow, and then those along it."""
+    twice, lengths = np.r_[seeds, seeds], np.repeat([-length, length], len(seeds))
+    return streamlines(field, twice, lengths, steps=steps, time=sight.time, rough=sight.draft, on_batch=sight.on_batch)
 
 
 def _seeds(field: FieldLike, sight: Sight, count: int) -> Array:
@@ -141,9 +169,10 @@ class ParticleView(_FlowView):
         # A trail widens towards the particle, and two more points round it off.
         trails = np.concatenate([trails, trails[:, -1:] + ahead[:, None] * [[0.35], [0.5]]], axis=1)
         shape = np.r_[np.linspace(0.05, 1, trails.shape[1] - 2), 0.7, 0.1]
-        colours, legend = self._colours(field, display, sight, trails[:, -3])
+        values = self.numbers(field, sight, trails[:, -3])
         curve, points = np.arange(len(trails)).repeat(len(shape)), trails.reshape(-1, trails.shape[2])
-        return Lines(points, curve, colours[curve], (widths * shape).ravel(), None, legend)
+        lines = Lines(points, curve, self._tinted(len(points)), (widths * shape).ravel(), values=values[curve])
+        return lines.in_scale(scale) if (scale := self.colour_scale(field, display)) else lines
 
 
 def _pace_and_life(field: FieldLike, display: DisplayScale) -> tuple[float, float]:
@@ -153,11 +182,10 @@ def _pace_and_life(field: FieldLike, display: DisplayScale) -> tuple[float, floa
     """
     channel, about = str(flow_channel(field)), field.about
     unit, crossing = field.channels[channel].unit, 0.6 * display.radius / display.ranges[channel][1]
-    length, _, per = unit.partition("/")
-    if not per or (per == about.time_unit and length == about.position_unit) or not about.time_range:
+    length, per = rate_of(unit)
+    if not per or not about.time_range:
         return 1.0, crossing
-    if per == about.time_unit and {length, about.position_unit} <= _METRES.keys():
-        pace = _METRES[length] / _METRES[about.position_unit]
-        return pace, crossing / pace
+    if (far := factor_between(length, about.position_unit)) and (long := factor_between(per, about.time_unit)):
+        return far / long, crossing * long / far
     life = (about.time_range[1] - about.time_range[0]) / 2
     return crossing / life, life

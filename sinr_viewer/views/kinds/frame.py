@@ -1,7 +1,8 @@
 """z itself."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,10 +20,14 @@ FRAME_COLOURS = ("#ff4d4d", "#3ddc6b", "#4d9bff")
 class FrameView(View):
     name = "z"
     tip = "The latent's vectors, from its origin: the first is red, the second green, the third blue."
+    asked: bool = False  # It is in a figure of a user's field only if it was switched on.
 
     @classmethod
     def default_for(cls, field: FieldLike) -> Self:
         return cls()
+
+    def changed(self, field: FieldLike, settings: Mapping[str, Any]) -> Self:
+        return super().changed(field, {"asked": bool(settings.get("shown", self.asked)), **settings})
 
     @property
     def follows(self) -> bool:

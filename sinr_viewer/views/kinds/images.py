@@ -6,15 +6,18 @@ from typing import Self
 import numpy as np
 
 from sinr_viewer.extract import Lattice
+from sinr_viewer.extract.scalars import Scalar, scalars_of
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.derived import DIRECTION_COLOURS
 from sinr_viewer.fields.sampled import SampledField
 from sinr_viewer.geometry import Array, FieldType, Transform
-from sinr_viewer.views.colours import FLOW, legend_of, painted
+from sinr_viewer.views.coloured import ColouredView
+from sinr_viewer.views.colours import FLOW, ColourScale, painted
 from sinr_viewer.views.display import DisplayScale, main_channel, telling_quantity
 from sinr_viewer.views.drawables import Raster
+from sinr_viewer.views.settings import setting
 from sinr_viewer.views.streaks import streaks
-from sinr_viewer.views.view import Sight, View, setting
+from sinr_viewer.views.view import Sight
 
 FRAMES = ("first frame", "second frame")
 WARPED = "second frame, warped back"
@@ -48,7 +51,7 @@ def pixel_points(box: Transform, width: int, height: int) -> Array:
 
 def _backgrounds(field: FieldLike) -> tuple[str, ...]:
     of_vectors = (FLOW_COLOURS, STREAKS) if main_channel(field, order=1) else ()
-    return (*PHOTOGRAPHS[: {0: 0, 1: 1}.get(len(field.pictures), 3)], *of_vectors, *field.quantities)
+    return (*PHOTOGRAPHS[: {0: 0, 1: 1}.get(len(field.pictures), 3)], *of_vectors, *scalars_of(field))
 
 
 def _warped_back(field: FieldLike, sight: Sight, alpha: int) -> Array:
@@ -65,9 +68,10 @@ def _warped_back(field: FieldLike, sight: Sight, alpha: int) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True)
-class BackgroundView(View):
+class BackgroundView(ColouredView):
     name = "background"
     tip = "A frame, steered along with the flow, or the field as colours."
+    shows = "show"
     show: str = setting(FLOW_COLOURS, "What to show. A vector or a tensor shows its size.", among=_backgrounds)
     opacity: float = 0.78  # Of a photograph. It recedes a little, so that arrows stand out on it.
 
@@ -79,12 +83,16 @@ class BackgroundView(View):
         shown = "flow" in field.channels or not first.shape or first.multivector
         return cls(show=telling_quantity(field) or _backgrounds(field)[0], shown=shown)
 
+    def colouring(self, field: FieldLike) -> tuple[str, str] | None:
+        if self.show in (FLOW_COLOURS, STREAKS):
+            return str(main_channel(field, order=1)), FLOW * (self.show == FLOW_COLOURS)
+        return None if self.show in PHOTOGRAPHS else (self.show, "")
+
     def quantities(self, field: FieldLike) -> list[str]:
-        of_vectors = self.show in (FLOW_COLOURS, STREAKS, WARPED)
-        return [str(main_channel(field, order=1))] if of_vectors else [] if self.show in FRAMES else [self.show]
+        return [str(main_channel(field, order=1))] if self.show == WARPED else super().quantities(field)
 
     def shears(self, field: FieldLike) -> bool:
-        return super().shears(field) and not (self.show in field.quantities and field.quantities[self.show].metric)
+        return super().shears(field) and not ((scalar := self.coloured_by(field)) and scalar.channel.metric)
 
     @property
     def follows(self) -> bool:
@@ -101,42 +109,52 @@ class BackgroundView(View):
         low, high = np.maximum(low, sight.centre - sight.half), np.minimum(high, sight.centre + sight.half)
         if (high - low <= sight.pixel / 10).any():
             return None
-        picture = _streaked if self.show == STREAKS else self._colours
-        raster = picture(field, display, sight, Transform.box(low, high))
+        scalar, scale = self.coloured_by(field), self.colour_scale(field, display)
+        assert scalar
+        assert scale
+        picture = _streaked if self.show == STREAKS else _coloured
+        raster = replace(picture(field, scalar, scale, sight, Transform.box(low, high)), paint=None)
         if sight.draft or self.show.startswith(DIRECTION_COLOURS):  # Those colours follow no rule.
-            return replace(raster, paint=None)
-        whole = picture(field, display, replace(sight, draft=True), field.box)
-        return replace(raster, paint=None, lighter=(whole,))
-
-    def _colours(self, field: FieldLike, display: DisplayScale, sight: Sight, box: Transform) -> Raster:
-        wheel = main_channel(field, order=1) if self.show == FLOW_COLOURS else None
-        channel = wheel or self.show
-        width, height = raster_shape(box.sides, sight, *pixel_budget(field, channel))
-        points, kind = pixel_points(box, width, height), field.quantities[channel].type
-        covered, legend = (
-            field.covers(points, sight.time, channel=channel),
-            legend_of(field, display, channel, FLOW if wheel else None),
-        )
-        values = sight.values(field, points[covered], channel)
-
-        def paint(g: Transform) -> Array:
-            return painted(kind.apply(g.matrix, values), covered, (height, width), legend)
-
-        return Raster(paint(Transform.identity(2)), box, legend, None if kind == FieldType(2) else paint)
+            return raster
+        return replace(raster, lighter=(picture(field, scalar, scale, replace(sight, draft=True), field.box),))
 
 
-def _streaked(field: FieldLike, display: DisplayScale, sight: Sight, box: Transform) -> Raster:
+def raster_of(values: Array, covered: Array, shape: tuple[int, int], scalar: Scalar, scale: ColourScale) -> Array:
+    """A Raster's pixels, from a quantity's values at those that are covered."""
+    if not scale.is_bar:
+        return painted(values, covered, shape, scale)
+    numbers = np.full(len(covered), np.nan)
+    numbers[covered] = scalar.of(values)
+    return numbers.reshape(shape)
+
+
+def _coloured(field: FieldLike, scalar: Scalar, scale: ColourScale, sight: Sight, box: Transform) -> Raster:
+    width, height = raster_shape(box.sides, sight, *pixel_budget(field, scalar.source))
+    points, kind = pixel_points(box, width, height), scalar.channel.type
+    covered = field.covers(points, sight.time, channel=scalar.source)
+    values = sight.values(field, points[covered], scalar.source)
+
+    def paint(g: Transform) -> Array:
+        return raster_of(kind.apply(g.matrix, values), covered, (height, width), scalar, scale)
+
+    raster = Raster(
+        raster_of(values, covered, (height, width), scalar, scale), box, scale, None if kind == FieldType(2) else paint
+    )
+    return raster.in_scale(scale) if scale.is_bar else raster
+
+
+def _streaked(field: FieldLike, scalar: Scalar, scale: ColourScale, sight: Sight, box: Transform) -> Raster:
     """Streaks over the colours of the speed. They are a few pixels wide, so they need only a coarser flow."""
     import cv2
 
-    channel, (width, height) = str(main_channel(field, order=1)), raster_shape(box.sides, sight, 60_000, 1_500_000)
+    width, height = raster_shape(box.sides, sight, 60_000, 1_500_000)
     small = (-(-width // 2), -(-height // 2))
-    coarse = sight.values(field, pixel_points(box, *small), channel).reshape(*small[::-1], 2)
+    coarse = sight.values(field, pixel_points(box, *small), scalar.source).reshape(*small[::-1], 2)
     vectors, points = cv2.resize(coarse, (width, height)).reshape(-1, 2), pixel_points(box, width, height)
-    covered, legend = field.covers(points, sight.time), legend_of(field, display, channel, "viridis")
+    covered = field.covers(points, sight.time)
     in_pixels = vectors @ np.linalg.inv(box.matrix).T * [width, height] * covered[:, None]
     grain = (field.box.inverse() @ points) * field.box.sides / (1.4 * box.sides[0] / width)
     grey = streaks(in_pixels.reshape(height, width, 2), grain.reshape(height, width, 2))[..., None]
-    pixels = painted(vectors[covered], covered, (height, width), legend)
+    pixels = painted(vectors[covered], covered, (height, width), scale)
     pixels[..., :3] = (pixels[..., :3] * (0.3 + grey) + 60 * grey**2).clip(0, 255)
-    return Raster(pixels, box, legend)
+    return Raster(pixels, box, scale)

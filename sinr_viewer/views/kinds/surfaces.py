@@ -13,10 +13,11 @@ from sinr_viewer.extract.thin import needed_resolution
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.sampled import SampledShape
 from sinr_viewer.geometry import TriangleMesh
-from sinr_viewer.views.colours import colours_of, rgba
+from sinr_viewer.views.colours import ColourScale, rgba
 from sinr_viewer.views.display import DisplayScale
-from sinr_viewer.views.drawables import Arrows, DrawnMesh, Legend
-from sinr_viewer.views.view import Sight, View, setting
+from sinr_viewer.views.drawables import Arrows, DrawnMesh
+from sinr_viewer.views.settings import setting
+from sinr_viewer.views.view import Sight, View
 
 _DRAFT_RESOLUTION = 40
 NORMALS, OWN = "normals", "its own"
@@ -107,11 +108,11 @@ class SurfaceErrorView(SurfaceView):
 
     def coloured(self, shell: DrawnMesh, field: FieldLike) -> DrawnMesh:
         unit = field.about.position_unit
-        legend = Legend(
+        legend = ColourScale(
             "distance outside the data" + f" ({unit})" * bool(unit), (-self.largest, self.largest), "coolwarm"
         )
         errors = self.truth(field.latent.to_world.inverse() @ shell.vertices, channels=["distance"])["distance"]
-        return replace(shell, colours=colours_of(errors * self.unit, legend), legend=legend)
+        return replace(shell, values=errors * self.unit).in_scale(legend)
 
 
 def _with_detail(coarse: TriangleMesh, field: FieldLike, resolution: int, sight: Sight, cell: float) -> TriangleMesh:

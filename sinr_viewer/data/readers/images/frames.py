@@ -12,6 +12,7 @@ from sinr_viewer.data.readers.images.photographs import as_photograph, greys_of,
 from sinr_viewer.domains.grid import Grid
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About
+from sinr_viewer.fields.about import Voxels
 from sinr_viewer.files import KnownFile
 from sinr_viewer.geometry import Array
 
@@ -29,7 +30,7 @@ def flow_contents(flow: Array, name: str, frames: Sequence[Array] = ()) -> Conte
     # Sparse ground truth, such as a laser's, covers the space between its points too.
     grid = Grid.of_pixels((width, height), bridged=1 if known.mean() > 0.5 else 3).without(~known)
     return Contents(
-        about=About(name, y_down=True, position_unit="px"),
+        about=About(name, y_down=True, position_unit="px", voxels=Voxels.of(grid.shape, grid.placement)),
         parts=[Part(grid, {"flow": Variable(vectors, "px")})],
         nature="sharp",
         kind=OPTICAL_FLOW,

@@ -44,6 +44,8 @@ def read_nifti(path: Path, options: Options) -> Contents | Dataset:
         else:
             array = array[..., [_volume(path, count, options)]]
     name, usual, turn, notes = _meaning(path, array, placement, intent, options)
+    is_warp = usual == "vector" and intent in (_DISPLACEMENT, _VECTOR) and header.get_intent()[2] != "field"
+    name, unit = ("displacement", "mm") if is_warp else (name, "")
     # Only diffusion tools leave all that is outside the brain at 0.
     known = np.asarray(array.any(axis=(0, 4))) if name in ("tensor", "direction") else None
     if known is not None:
@@ -56,7 +58,7 @@ def read_nifti(path: Path, options: Options) -> Contents | Dataset:
             known[crop],
             placement @ Transform.translate([axis.start for axis in crop[::-1]]),
         )
-    frames = [{name: Variable(_rows(frame, turn), usual=usual, settled=bool(usual))} for frame in array]
+    frames = [{name: Variable(_rows(frame, turn), unit, usual=usual, settled=bool(usual))} for frame in array]
     contents = replace(
         raster_contents(about, frames, array.shape[3:0:-1], placement), notes=notes, selected=("volume",)
     )

@@ -13,9 +13,10 @@ from sinr_viewer.data.readers.images.photographs import greys_of
 from sinr_viewer.data.shapes import Shape
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About
+from sinr_viewer.fields.about import Voxels
 from sinr_viewer.geometry import Array, Transform, TriangleMesh
 
-# Between labels that touch, so that a fit can keep them apart: of the longest side, and its limits in voxels.
+# Between labels that touch, so that a fit can keep them apart.
 _GAP, _GAPS = 1 / 110, (0.1, 0.8)  # Of the root of the area, which a fit's cells follow; and in voxels.
 
 
@@ -26,7 +27,7 @@ def raster_contents(
     ends = np.array([np.zeros(len(shape)), shape]) - 0.5
     grid, plane = grid_of(about.name, [np.arange(float(count)) for count in shape], placement, ends)
     return Contents(
-        about=replace(about, plane=plane),
+        about=replace(about, plane=plane, voxels=None if plane else Voxels.of(shape, placement)),
         parts=[Part(grid, variables) for variables in frames],
         nature="sharp" if grid.dim == 2 else "simulated",
         kind="image" if grid.dim == 2 else "volume",
@@ -80,11 +81,16 @@ def labels_shape(about: About, voxels: Array, placement: Transform) -> Shape:
     numbers, corner = np.pad(voxels[whole], 1), np.array([axis.start - 1 for axis in whole])
     if voxels.dtype.kind not in "iu" or not 0 < labels[0] <= labels[-1] < 2**16:
         numbers = (np.searchsorted(labels, numbers) + 1).astype(np.int32) * (numbers != 0)
+    seeds: list[list[float]] = []
     area = sum(np.count_nonzero(np.diff(numbers, axis=axis)) for axis in range(3))
     gap = float(np.clip(area**0.5 * _GAP, *_GAPS))
     for number, crop in enumerate(ndimage.find_objects(numbers), start=1):
         if crop is not None:
             around = numbers[tuple(slice(axis.start - 1, axis.stop + 1) for axis in crop)]
+            pieces, count = ndimage.label(around == number)
+            depths = ndimage.distance_transform_cdt(pieces)
+            for seed in ndimage.maximum_position(depths, pieces, range(1, count + 1)):
+                seeds.append([labels[len(parts)], *(seed + corner + [axis.start - 1 for axis in crop])[::-1]])
             # At exactly a half, voxels that touch along an edge would give a surface that is not a manifold.
             vertices, faces, _, _ = marching_cubes(around == number, 0.499, gradient_direction="descent")
             # A vertex lies between a voxel of its label and another one.
@@ -99,7 +105,10 @@ def labels_shape(about: About, voxels: Array, placement: Transform) -> Shape:
                 TriangleMesh((indices + corner + [axis.start - 1 for axis in crop])[:, ::-1], faces, None, colour)
             )
     note = f"Its {len(labels):,} labels are each a shape. Where two touch, they are set {gap:.2g} voxels apart."
-    return Shape.of(placement @ TriangleMesh.joined(parts), about, kind="label volume", notes=(note,) * bool(touch))
+    mesh, table = placement @ TriangleMesh.joined(parts), np.array(seeds, dtype=float)
+    table[:, 1:] = placement @ table[:, 1:] - (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
+    about = replace(about, voxels=Voxels.of(voxels.shape[::-1], placement), labels=tuple(map(tuple, table.tolist())))
+    return Shape.of(mesh, about, kind="label volume", notes=(note,) * bool(touch))
 
 
 def _are_labels(voxels: Array) -> bool:
