@@ -32,7 +32,7 @@ def ink(path):
         ("render flow -o OUT.png --move 1,2,3", "2 numbers"),
         ("render flow -o OUT.png --move left", "--move"),
         ("render flow -o OUT.png --time 99", "times from 0 to 6.28"),
-        ("render flow -o OUT.png --size big", "--size"),
+        ("render flow -o OUT.png --size big", "A size"),
         ("render flow -o OUT.png --size 90000x100", "8000"),
         ("render flow -o OUT.png --device cuda:99", "not available"),
         ("render flow -o OUT/no/folder.png", "cannot be written"),

@@ -12,6 +12,7 @@ from PIL import Image
 import sinr_viewer as sv
 from sinr_viewer.analysis.chamfer import distances_to
 from sinr_viewer.fields import Field, Mask, Network, Support
+from sinr_viewer.fields.channels import shape_channels
 from sinr_viewer.fields.networks.bodies import PaperBody
 from tests.fields import demo
 
@@ -71,7 +72,7 @@ def thin_box():
     body.mlp[0].weight[:], body.mlp[0].bias[:] = torch.tensor([[1, 0, 0, 0], [-1, 0, 0, 0]]), 0
     body.head.weight[:] = torch.tensor([[0, 0], [1, 1], [1, -1], [0, 0], [0, 0]])
     body.head.bias[:] = torch.tensor([9, -0.0025, 0, 0, 0])
-    network = Network(body, sv.Transform.identity(3), sv.Transform.identity(5), demo("bunny").channels)
+    network = Network(body, sv.Transform.identity(3), sv.Transform.identity(5), shape_channels(""))
     support = Support(Mask(np.ones((64, 8, 8), bool)), sv.Transform.box([-1.0, -0.1, -0.1], [1.0235, 0.1, 0.1]))
     return Field(network, sv.Latent(np.eye(3), np.zeros(3)), support)
 

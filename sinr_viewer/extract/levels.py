@@ -56,16 +56,18 @@ class Baked:
         require_room(resolution, lambda n: _BYTES_PER_NODE * float(np.prod(n * shares)))
         cells = np.maximum(np.ceil(resolution * shares - 1e-6), min(resolution, _FEWEST_CELLS)).astype(int)
         placement = field.box @ Transform.scale(1 / cells)
-        lattice = Lattice(tuple((cells + 1).tolist()[::-1]), placement @ Transform(np.eye(len(cells))[::-1]))
-        values = np.full(lattice.size, np.nan, np.float32)
+        counts, rise = (cells + 1).tolist(), placement.matrix[:, -1]
+        layer = Lattice((1, *counts[-2::-1]), placement @ Transform(np.eye(len(cells))[::-1])).points()
+        values, each = np.full((counts[-1], len(layer)), np.nan, np.float32), max(_BATCH // len(layer), 1)
         centre = float(np.median(scalar.of(field(field.random_points(16), time, channels=[source])[source])))
-        for start in range(0, lattice.size, _BATCH):
-            points = lattice.points(start, start + _BATCH)
+        for start in range(0, counts[-1], each):
+            part = values[start : start + each].reshape(-1)
+            points = (layer + np.arange(start, counts[-1])[:each, None, None] * rise).reshape(len(part), -1)
             covered = field.covers(points, time, channel=source)
             on_batch(int(covered.sum()))
-            found = field(points if covered.all() else points[covered], time, channels=[source])[source]
-            values[start : start + _BATCH][covered] = scalar.of(found) - centre
-        return cls(values.reshape(lattice.shape), placement, centre)
+            rows = slice(None) if covered.all() else covered
+            part[rows] = scalar.of(field(points[rows], time, channels=[source])[source]) - centre
+        return cls(values.reshape(counts[::-1]), placement, centre)
 
     def coarser(self, step: int) -> Baked:
         values = np.ascontiguousarray(self.values[(slice(None, None, step),) * self.values.ndim])

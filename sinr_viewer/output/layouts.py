@@ -19,7 +19,7 @@ from sinr_viewer.output.pages import Page
 from sinr_viewer.output.renderers.flat import aim, draw_labels
 from sinr_viewer.output.renderers.margins import draw_margins
 from sinr_viewer.output.renderers.style import SETTINGS, Look
-from sinr_viewer.scene import Comparison, FieldItem, Scene
+from sinr_viewer.scene import Comparison, FieldItem, Item, Scene, SceneItem
 from sinr_viewer.scene.style import Style
 from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Labels, Lines, Raster, Sight
 
@@ -62,18 +62,17 @@ class Layout:
         panels = len(scene.item.panels) if isinstance(scene.item, Comparison) else 1
         dpi = page.dpi or max(whole[0] / _WIDTH / min(panels, 4) ** 0.5, 12)
         margins = np.full((2, 2), np.ceil(_EDGE * dpi / 72))
-        for measuring in (True, True, False):
-            room = whole - margins.sum(axis=0)
-            if measuring:
-                room = np.maximum(room, whole / 4)
-            elif (room < 8).any():
+        for _ in range(5):  # Ticks depend on the room, and the room on the ticks.
+            if ((room := whole - margins.sum(axis=0)) < 8).any():
                 raise InputError("The figure is too small for its axes, its keys and its title.")
             inner = np.maximum(sides * (room / sides).min(), 2).round()
             pixels = np.where(page.free, inner + margins.sum(axis=0), whole)
             corner = margins[0] + (pixels - margins.sum(axis=0) - inner) // 2
             sight = replace(base, centre=centre, height=float(sides[1]), pixels=_pair(inner))
             layout = cls(_pair(pixels), dpi, sight, _pair(corner))
-            margins = layout._margins(moments[-1], drawables, look) if measuring else margins
+            if ((needed := layout._margins(moments[-1], drawables, look)) <= margins + dpi / 72).all():
+                break
+            margins = np.maximum(margins, needed)
         return layout
 
     def axes(self, ground: str) -> Axes:
@@ -108,7 +107,9 @@ def framing(moments: Sequence[Scene], base: Sight, drawables: Sequence[Drawable]
         for part in (part for part in moment.visible_parts(sight) if not (part.view.stays or part.name == "titles")):
             corners = _corners((part.pose @ part.field).box)
             parts.append((corners[:, :2] - base.centre) @ screen.T if base.flat else sight.on_screen(corners))
-    points = np.concatenate([*parts, np.empty((0, 2))]) if parts else np.array([-half, half])
+    if parts and not scene.camera and len(scene.items) == 1 and _is_displaced(scene.item):
+        parts += _at_rest(scene, drawables, base, screen)
+    points = np.concatenate(parts) if parts else np.array([-half, half])
     low, high = points.min(axis=0), points.max(axis=0)
     room = 0 if scene.style.axes else 0.02 * (high - low).max()
     low, high = low - room, high + room
@@ -117,6 +118,19 @@ def framing(moments: Sequence[Scene], base: Sight, drawables: Sequence[Drawable]
         low, high = np.maximum(low, -own), np.minimum(high, own)
     low, high = (low, high) if (high > low).all() else (-half, half)
     return base.centre + (low + high) / 2 @ screen, np.maximum(high - low, (high - low).max() / 60)
+
+
+def _is_displaced(item: SceneItem) -> bool:
+    shift = np.linalg.norm(item.pose @ item.display.origin - item.display.origin) / item.display.radius
+    return bool(shift + abs(item.pose.mean_scale - 1) > 1e-6) and isinstance(item, Item)
+
+
+def _at_rest(scene: Scene, drawables: Sequence[Drawable], base: Sight, screen: Array) -> list[Array]:
+    """Where the field would be if it were not moved or scaled. That stays in the picture, so that the pose shows."""
+    item, dim = scene.field_item, len(base.centre)
+    origin, now = item.display.origin[:dim], (item.pose @ item.display.origin)[:dim]
+    outlines = [_corners(item.steered.box)[:, :2]] if base.flat else _outlines(drawables, False)
+    return [((points - now) / item.pose.mean_scale + origin - base.centre) @ screen.T for points in outlines]
 
 
 def _outlines(drawables: Sequence[Drawable], within: bool) -> Iterator[Array]:

@@ -223,7 +223,7 @@ class Scene(Pictured):
         if not (outlook := self.items[0].outlook):
             return sight
         sides = np.ptp(corners, axis=0)
-        side = 1.15 * (np.linalg.norm(sides) if self.items[1:] else sides.max())
+        side = 1.15 * np.linalg.norm(sides) if self.items[1:] else 1.35 * sides.max()
         return replace(sight, forward=outlook[0], up=outlook[1], height=side * max(pixels[1] / pixels[0], 1))
 
     def sharing_colours(self) -> Scene:

@@ -15,14 +15,13 @@ def script_of(scene: Scene, size: tuple[int, int] | str | None, background: str,
     names = {code: f"field{n + 1}" for n, code in enumerate(dict.fromkeys(item.opening() for item in scene.items))}
     lines = ["import sinr_viewer as sv", "", *(f"{name} = {code}" for code, name in names.items())]
     lines += ["items = [", *(f"    {_expression(item, names[item.opening()])}," for item in scene.items), "]"]
-    settings = camera_settings(
-        scene.sight(size if isinstance(size, tuple) else (4, 3)) if scene.camera is None else scene.camera
-    )
-    settings["pixels"] = tuple(settings["pixels"])
-    lines.append(f"camera = sv.Sight({_keywords(settings)})")
+    if scene.camera:
+        settings = camera_settings(scene.camera) | {"pixels": tuple(scene.camera.pixels)}
+        lines.append(f"camera = sv.Sight({_keywords(settings)})")
     layers = ", ".join(f"{part!r}: sv.{layer!r}" for part, layer in scene.layers.items())
-    more = f", layers={{{layers}}}" * bool(layers) + f", style=sv.{scene.style!r}" * (scene.style != Style())
-    lines.append(f"scene = sv.Scene(items, selected={scene.selected}, camera=camera{more})")
+    more = ", camera=camera" * bool(scene.camera)
+    more += f", layers={{{layers}}}" * bool(layers) + f", style=sv.{scene.style!r}" * (scene.style != Style())
+    lines.append(f"scene = sv.Scene(items, selected={scene.selected}{more})")
     lines.append(
         f'sv.render(scene, "picture.png", size={size!r}, {f"dpi={dpi}, " * bool(dpi)}background={background!r})'
     )

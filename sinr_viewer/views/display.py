@@ -67,7 +67,7 @@ def usual_range(values: Array, *, sizes: bool) -> tuple[float, float]:
     """All but the rarest values. Outliers widen it by no more than half, unless nothing else varies."""
     least, rare_low, low, high, rare_high, most = np.quantile(values, [0, 0.002, 0.015, 0.985, 0.998, 1]).tolist()
     low, rare_low, least = (0.0, 0.0, 0.0) if sizes else (low, rare_low, least)
-    if (room := (high - low) / 2) > 1e-4 * (most - least):
+    if (room := (high - low) / 2) > 1e-4 * (rare_high - rare_low):
         low, high = max(rare_low, low - room), min(rare_high, high + room)
     else:
         low, high = least, most

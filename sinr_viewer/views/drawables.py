@@ -35,7 +35,7 @@ class DrawnMesh(TriangleMesh):
         return replace(self, lighter=lighter, **_recoloured(self.values, scale))
 
     def alike(self, other: object) -> bool:
-        return isinstance(other, DrawnMesh) and self.each == other.each != 0
+        return isinstance(other, DrawnMesh) and self.each == other.each != 0 and _same_scale(self, other)
 
     def padded(self, factor: float) -> DrawnMesh:
         """These and more glyphs, which have no size."""
@@ -46,7 +46,9 @@ class DrawnMesh(TriangleMesh):
             np.pad(rows, ((0, more * self.each), (0, 0)), "edge") for rows in (self.vertices, self.rgba())
         )
         faces = np.r_[self.faces, self.faces[: len(self.faces) // count * more] + len(self.vertices)]
-        return replace(self, vertices=vertices, faces=faces, colours=colours)
+        return replace(
+            self, vertices=vertices, faces=faces, colours=colours, values=_padded(self.values, more * self.each)
+        )
 
     def rgba(self, g: Transform | None = None) -> Array:
         """The colours, as they would be after g."""
@@ -86,7 +88,11 @@ class Arrows:
         return replace(self, **_recoloured(self.values, scale))
 
     def alike(self, other: object) -> bool:
-        return isinstance(other, Arrows) and (self.rim, self.sides) == (other.rim, other.sides)
+        return (
+            isinstance(other, Arrows)
+            and (self.rim, self.sides) == (other.rim, other.sides)
+            and _same_scale(self, other)
+        )
 
     def padded(self, factor: float) -> Arrows:
         """These and more arrows, which have no length."""
@@ -95,7 +101,8 @@ class Arrows:
             np.broadcast_to(self.colours, (len(self.tails), 4)),
         )
         tails, colours = (np.pad(rows, ((0, more), (0, 0)), "edge") for rows in (self.tails, colours))
-        return replace(self, tails=tails, colours=colours, vectors=np.pad(self.vectors, ((0, more), (0, 0))))
+        vectors = np.pad(self.vectors, ((0, more), (0, 0)))
+        return replace(self, tails=tails, colours=colours, vectors=vectors, values=_padded(self.values, more))
 
     def __rmatmul__(self, g: Transform) -> Arrows:
         return replace(self, tails=g @ self.tails, vectors=self.vectors @ g.matrix.T, width=self.width * g.mean_scale)
@@ -247,5 +254,9 @@ def _recoloured(values: Array | None, scale: ColourScale) -> dict[str, Any]:
     return {"colours": scale.colours(values), "legend": scale.marking(values)}
 
 
-def _same_scale(one: Raster, other: Raster) -> bool:
-    return len(legends_of([one, other])) < 2
+def _same_scale(one: Drawable, other: Drawable) -> bool:
+    return legends_of([one, other])[1:] == [] and (one.values is None) == (other.values is None)
+
+
+def _padded(values: Array | None, more: int) -> Array | None:
+    return None if values is None else np.pad(values, (0, more), "edge")

@@ -1,5 +1,6 @@
 """The shapes of arrows and lines. Every renderer draws these, so they look the same in the window and in a file."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,7 @@ from sinr_viewer.geometry import Array
 from sinr_viewer.views.drawables import Arrows, DrawnMesh, Lines
 
 _HEAD_LENGTH, _HEAD_WIDTH = 4.0, 3.4  # In widths of the shaft.
-_RIM_COLOUR = np.array([0.04, 0.05, 0.07, 1.0])
+RIM_COLOUR = np.array([0.04, 0.05, 0.07, 1.0])
 
 # An outline's points: how far along the arrow, how many heads back from there, and how far to the side.
 _OUTLINE = np.array(
@@ -40,18 +41,21 @@ def outlines(arrows: Arrows) -> tuple[Array, Array]:
             np.r_[sideways + widths * _RIM[:, 1], sideways],
         )
         tails, along = np.r_[tails, tails], np.r_[along, along]
-        colours = np.r_[np.broadcast_to(_RIM_COLOUR, colours.shape), colours]
+        colours = np.r_[np.broadcast_to(RIM_COLOUR, colours.shape), colours]
     x = tails[:, :1] + forward * along[:, :1] - sideways * along[:, 1:]
     y = tails[:, 1:] + forward * along[:, 1:] + sideways * along[:, :1]
     return np.stack([x, y], axis=2), colours
 
 
 def arrow_mesh(arrows: Arrows) -> DrawnMesh:
-    """Flat arrows in 2D. Solid ones in 3D, which do not vanish side-on."""
+    """Flat arrows in 2D, whose rims have no value. Solid ones in 3D, which do not vanish side-on."""
     if arrows.tails.shape[1] == 3:
         return _solid(arrows)
     polygons, colours = outlines(arrows)
-    return DrawnMesh(polygons.reshape(-1, 2), copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
+    mesh = DrawnMesh(polygons.reshape(-1, 2), copies(_OUTLINE_FACES, 7, len(polygons)), None, colours.repeat(7, axis=0))
+    if arrows.values is None:
+        return mesh
+    return replace(mesh, values=np.r_[np.full(len(arrows.values) * arrows.rim, np.nan), arrows.values].repeat(7))
 
 
 def line_mesh(lines: Lines) -> DrawnMesh:
@@ -77,7 +81,10 @@ def line_mesh(lines: Lines) -> DrawnMesh:
         around.reshape(-1, 3) if dim == 3 else None,
         lines.colours.repeat(sides, axis=0),
     )
-    return DrawnMesh.joined([shell, arrow_mesh(lines.heads)]) if lines.heads else shell
+    parts = [replace(shell, values=None if lines.values is None else lines.values.repeat(sides))]
+    parts += [arrow_mesh(lines.heads)] if lines.heads else []
+    values = [part.values for part in parts if part.values is not None]
+    return replace(DrawnMesh.joined(parts), values=np.concatenate(values) if values else None)
 
 
 def mesh_of(drawable: DrawnMesh | Arrows | Lines) -> DrawnMesh:
@@ -117,6 +124,7 @@ def _solid(arrows: Arrows) -> DrawnMesh:
         copies(faces, 5 * sides, count),
         np.concatenate(normals, axis=1).reshape(-1, 3),
         np.broadcast_to(arrows.colours, (count, 4)).repeat(5 * sides, axis=0),
+        values=None if arrows.values is None else arrows.values.repeat(5 * sides),
     )
 
 

@@ -39,8 +39,7 @@ class FitDock(Dock):
         self.layer = widgets.ComboBox(choices=self._layers, nullable=True, tooltip="One of your layers.")
         self.layer.native.setObjectName("source_layer")
         self.layer.changed.connect(self._on_layer)
-        self.seconds = spin_box("seconds", 0, (0, 86_400), "A budget, in which a decoder or the encoder is trained.")
-        self.seconds.native.setSpecialValueText("as needed")
+        self.seconds = spin_box("seconds", 0, (0, 86_400), "A budget for a better fit. With 0, it ends by itself.")
         self.smoothing = SmoothingSlider()
         self.smoothing.chosen.connect(self._smooth)
         self.start = button("Fit", "Fit the data. It can be steered meanwhile.", self._start)
@@ -129,7 +128,12 @@ class FitDock(Dock):
 
     def _on_opened(self) -> None:
         """Data that is opened can be fitted again here, in other ways."""
-        if (item := self.controller.field_item) and item.is_data and (data := item.data) and not self._fitting:
+        if (
+            (item := self.controller.field_item)
+            and (data := item.data)
+            and (item.is_data or not self.data)
+            and not self._fitting
+        ):
             self._files, self._reading = [str(path) for path in data.files], dict(data.options)
             self.smoothing.reset()
             self.data, self._reader = data, partial(read, self._files or data, **self._reading)

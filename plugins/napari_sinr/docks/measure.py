@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from qtpy.QtCore import QSize
+
 from napari_sinr.docks.dock import Dock
 from napari_sinr.panels.derive import DerivePanel
 from napari_sinr.panels.layers import SamplePanel, SeedPanel
@@ -22,6 +24,10 @@ class MeasureDock(Dock):
         )
         self.controller.opened.connect(self._on_opened)
         self._on_opened()
+
+    def sizeHint(self) -> QSize:
+        """With room for both plots."""
+        return QSize(self.minimumWidth(), 560)
 
     def _on_opened(self) -> None:
         self.setEnabled(self.controller.field_item is not None)

@@ -10,7 +10,7 @@ from typing import Any
 from magicgui import widgets
 from napari.utils.notifications import show_info
 from qtpy.QtCore import QSignalBlocker, Qt
-from qtpy.QtWidgets import QApplication, QCheckBox, QLineEdit, QProgressDialog, QWidget
+from qtpy.QtWidgets import QApplication, QCheckBox, QLineEdit, QProgressDialog, QSpinBox, QWidget
 
 from napari_sinr.sync.controller import SceneController
 from napari_sinr.widgets.controls import ask_where, button, combo_box, form, row, spin_box
@@ -45,8 +45,8 @@ class FigurePanel(QWidget):
         self._key = button("Add key", "Keep this pose as the film's next keyframe.", self._add_key)
         self._paper = combo_box("figure_size", _WIDTHS, "Of a figure or a film: such as 85 mm, 3.4 in or 85 x 60 mm.")
         self._paper.setEditable(True)
-        self._dpi = spin_box("figure_dpi", 300, (20, 2400), "Dots per inch, of a size on paper.")
-        self._dpi.native.setSuffix(" dpi")
+        self._dpi = QSpinBox(objectName="figure_dpi", suffix=" dpi", minimum=20, maximum=2400, toolTip="On paper.")
+        self._dpi.setValue(300)
         self._title = QLineEdit(objectName="figure_title", placeholderText="title", toolTip="Of a figure or a film.")
         self._title.textChanged.connect(lambda text: self._restyle(title=text))
         self._switches = {key: QCheckBox(text, objectName=f"figure_{key}", toolTip=tip) for key, text, tip in _SWITCHES}
@@ -54,7 +54,7 @@ class FigurePanel(QWidget):
             switch.toggled.connect(lambda on, key=key: self._restyle(**{key: on}))
         rows = form(self)
         rows.addRow(row(self._width.native, self._height.native, self._background.native))
-        rows.addRow(row(self._paper, self._dpi.native, self._title))
+        rows.addRow(row(self._paper, self._dpi, self._title))
         rows.addRow(row(*self._switches.values()))
         shoot = button("Screenshot…", "Save the canvas as a PNG of this size, with your own layers.", self._screenshot)
         figure = button("Figure…", "Write a PNG, an SVG or a PDF.", self._figure)
@@ -88,7 +88,7 @@ class FigurePanel(QWidget):
         """Pixels that were left as they are only bound a tight figure."""
         pixels, paper = (self._width.value, self._height.value), self._paper.currentText().strip()
         size = {"size": None if pixels == _USUAL and self._switches["tight"].isChecked() else pixels}
-        on_paper = {"size": paper, "dpi": self._dpi.value}
+        on_paper = {"size": paper, "dpi": self._dpi.value()}
         return {"background": self._background.value, **(size if paper in ("", _WIDTHS[0]) else on_paper)}
 
     def _screenshot(self) -> None:

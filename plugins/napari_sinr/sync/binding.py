@@ -8,8 +8,8 @@ from typing import Any
 
 from napari_sinr.sync import vispy_fast_path
 from napari_sinr.sync.axes import Axes
-from napari_sinr.sync.colours import controls_of, from_layer, name_of, shift_of
-from napari_sinr.sync.content import Content, blank, colours_of, content_of, fill, image_of
+from napari_sinr.sync.colours import from_layer, name_of, shift_of
+from napari_sinr.sync.content import Content, blank, colours_of, content_of, fill, image_of, paint_of
 from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Part
 from sinr_viewer.views import Arrows, ColouredView, Drawable, DrawnMesh, Labels, Raster, Sight, Volume
@@ -56,6 +56,7 @@ class LayerBinding:
     def __init__(self, viewer: Any, axes: Axes) -> None:
         self._viewer, self._axes = viewer, axes
         self.layer: Any = None
+        self.spent: Any = None
         self.drawing: Drawing | None = None
         self.content: Content | None = None
         self.held: Drawing | None = None
@@ -141,19 +142,17 @@ class LayerBinding:
         ):
             return False
         new = old.in_scale(scale)
-        if isinstance(new, Volume) or (
-            content.kind == "image" and (scale.log, shift_of(scale)) != (old.legend.log, shift_of(old.legend))
-        ):
+        is_textured, colours = "texture" in content.attributes, colours_of(new)
+        is_rescaled = (scale.log, shift_of(scale)) != (old.legend.log, shift_of(old.legend))
+        if isinstance(new, Volume) or not colours or (is_rescaled and not is_textured):
             self.put(Drawing.ready(part, drawing.sight, new, self._axes))
             return True
-        if content.kind == "image":
-            vispy_fast_path.rescale(self.layer, *controls_of(scale))
-            self._node_differs = True
-        elif isinstance(new, Raster):
+        if isinstance(new, Raster) and is_textured:
             vispy_fast_path.retexture(self.layer, new.rgba()[::-1])
         else:
-            vispy_fast_path.reshape(self.layer, None, mesh_of(new).rgba(), self._viewer.dims.displayed)
-        self.content = replace(content, colours=controls_of(scale))
+            vispy_fast_path.rescale(self.layer, *colours)
+            self._node_differs = True
+        self.content = replace(content, colours=colours)
         self.drawing = self.held = Drawing(
             part, drawing.sight, new, self.content, seconds=drawing.seconds, outdated=True
         )
@@ -161,6 +160,12 @@ class LayerBinding:
 
     def _hold(self, drawing: Drawing) -> None:
         self.content = drawing.content or (self.content and blank(self.content))
+        if (
+            self.layer is not None
+            and self.content
+            and self.content.style.get("rgb", False) != getattr(self.layer, "rgb", False)
+        ):
+            self.spent, self.layer = self.layer, None  # An Image layer holds either colours or values, for good.
         if self.layer is not None and self.content is not None:
             fill(self.layer, self.content)
             self.show_colours()
@@ -208,7 +213,10 @@ class LayerBinding:
                 vispy_fast_path.repaint(self.layer, image_of(drawable))
         elif fits := len((shell := mesh_of(drawable)).vertices) <= len(self.layer.vertices):
             vispy_fast_path.reshape(
-                self.layer, self._axes.to_napari @ shell.vertices, shell.rgba(), self._viewer.dims.displayed
+                self.layer,
+                self._axes.to_napari @ shell.vertices,
+                paint_of(shell, drawable.legend),
+                self._viewer.dims.displayed,
             )
         return fits
 

@@ -13,23 +13,24 @@ from napari.utils.colormaps import AVAILABLE_COLORMAPS, Colormap, ensure_colorma
 from sinr_viewer.geometry import Array
 from sinr_viewer.views import ColourScale, Volume
 from sinr_viewer.views.colours import table
+from sinr_viewer.views.glyphs import RIM_COLOUR
 
 _OURS: dict[str, str] = {}  # By napari's names for them.
 _THEIRS: dict[str, Colormap] = {}  # By ours.
 
 
 @lru_cache(64)
-def colormap_of(name: str, darkest: float | None = None) -> Colormap:
-    """A volume's fades to black at its `darkest` share, so that it adds no light there."""
-    if darkest is None and name in AVAILABLE_COLORMAPS and name in colormaps:
+def colormap_of(name: str, darkest: float | None = None, rim: bool = False) -> Colormap:
+    """A volume's fades to black at its `darkest` share, so that it adds no light there. A `rim` has no value."""
+    is_plain = darkest is None and not rim
+    if is_plain and name in AVAILABLE_COLORMAPS and name in colormaps:
         return AVAILABLE_COLORMAPS[name]
-    if darkest is None and name in _THEIRS:
+    if is_plain and name in _THEIRS:
         return _THEIRS[name]
     fading = np.ones(256) if darkest is None else (6 * np.abs(np.linspace(0, 1, 256) - darkest)).clip(max=1)
     colours = np.c_[table(name)[:, :3] * fading[:, None], np.ones(256)]
-    colormap = ensure_colormap(
-        Colormap(colours, name=("own" if name[0] == "#" else name) + " glow" * (darkest is not None))
-    )
+    title = ("own" if name[0] == "#" else name) + " glow" * (darkest is not None) + " with rims" * rim
+    colormap = ensure_colormap(Colormap(colours, name=title, nan_color=RIM_COLOUR if rim else "transparent"))
     _OURS[colormap.name] = name
     return colormap
 
@@ -58,9 +59,9 @@ def from_layer(limits: Any, scale: ColourScale) -> tuple[float, float]:
     return low, high
 
 
-def controls_of(scale: ColourScale) -> tuple[Colormap, tuple[float, float]]:
+def controls_of(scale: ColourScale, *, rim: bool = False) -> tuple[Colormap, tuple[float, float]]:
     low, high = scale.warped(np.array(scale.limits)) - shift_of(scale)
-    return colormap_of(scale.colormap), (float(low), float(high))
+    return colormap_of(scale.colormap, None, rim), (float(low), float(high))
 
 
 def glow_of(volume: Volume) -> tuple[Colormap, tuple[float, float]]:

@@ -11,7 +11,7 @@ import numpy as np
 from napari_sinr.sync.axes import Axes
 from napari_sinr.sync.colours import controls_of, glow_of, in_layer
 from sinr_viewer.geometry import Array, Transform
-from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Labels, Lines, Raster, Volume
+from sinr_viewer.views import Arrows, ColourScale, Drawable, DrawnMesh, Labels, Lines, Raster, Volume
 from sinr_viewer.views.glyphs import mesh_of
 
 _SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
@@ -53,21 +53,28 @@ def content_of(drawable: Drawable, axes: Axes, *, redrawn: bool) -> Content:
 def colours_of(drawable: Drawable | None) -> tuple[Any, tuple[float, float]] | None:
     if isinstance(drawable, Volume):
         return glow_of(drawable)
-    return controls_of(drawable.legend) if drawable and drawable.legend and drawable.values is not None else None
+    if not (drawable and drawable.legend) or drawable.values is None:
+        return None
+    return controls_of(
+        drawable.legend, rim=isinstance(drawable, Arrows) and drawable.rim and drawable.tails.shape[1] == 2
+    )
 
 
 def _content(drawable: Drawable, there: Transform, redrawn: bool) -> Content:
     style: dict[str, Any]
     if isinstance(drawable, Arrows | Lines):
-        drawable = mesh_of(drawable)
+        drawable = replace(mesh_of(drawable), legend=drawable.legend)
     if isinstance(drawable, DrawnMesh):
         lit, smooth = there.dim == 3, drawable.normals is not None and not redrawn
         style = {
             "shading": ("smooth" if smooth else "flat") if lit else "none",
             "blending": "opaque" if lit else "translucent_no_depth",
         }
-        colours = {"vertex_colors": drawable.rgba().astype(np.float32)}
-        return _mesh(there @ drawable.vertices, drawable.faces, colours, style)
+        paint = paint_of(drawable, drawable.legend)
+        mesh = _mesh(
+            there @ drawable.vertices, drawable.faces, {"vertex_colors": paint if paint.ndim > 1 else None}, style
+        )
+        return mesh if paint.ndim > 1 else replace(mesh, data=(*mesh.data, paint))
     if isinstance(drawable, Labels):
         text = {
             "string": {"array": list(drawable.texts)},
@@ -92,6 +99,11 @@ def _content(drawable: Drawable, there: Transform, redrawn: bool) -> Content:
         affine = there @ drawable.box @ _cells(drawable.values.shape[::-1])
         return Content("image", np.ascontiguousarray(drawable.shares.T), {}, affine, style)
     return _raster(drawable, there)
+
+
+def paint_of(mesh: DrawnMesh, scale: ColourScale | None) -> Array:
+    """A Surface layer's values, which the GPU colours, or else its colours."""
+    return in_layer(mesh.values, scale) if scale and mesh.values is not None else mesh.rgba().astype(np.float32)
 
 
 def image_of(raster: Raster) -> Array:
@@ -154,7 +166,7 @@ def blank(content: Content) -> Content:
         )
     return Content(
         "surface",
-        (content.data[0], np.zeros((1, 3), np.int32)),
+        (content.data[0], np.zeros((1, 3), np.int32), *content.data[2:]),
         content.attributes,
         content.affine,
         content.style,

@@ -123,6 +123,7 @@ class SceneController(QObject):
         if self.scene is not None:
             self.layer_set.wanted = dict(self.scene.layers)
             self.axes = self.axes_for(len(self.scene.sight((1, 1)).centre))
+            self.layer_set.set_units(self.axes.units)
         self.replaced.emit()
         self.opened.emit()
         self.update(self.scene)

@@ -17,7 +17,8 @@ def first_layer(scene: Scene) -> tuple[Any, dict[str, Any], str]:
     item = scene.item
     frame = Part("z", FrameView(), item.subject, item.display, item.pose, None)  # In case that nothing is shown.
     parts = [*scene.parts(sight), frame]
-    drawings = (Drawing.of(part, sight, Axes.of(scene, len(sight.centre))) for part in parts)
+    axes = Axes.of(scene, len(sight.centre))
+    drawings = (Drawing.of(part, sight, axes) for part in parts)
     drawing, content = next((drawing, drawing.content) for drawing in drawings if drawing.content)
     data, attributes, kind = content.layer_data(drawing.part.name)
-    return data, attributes | {"metadata": {MARK: (scene, drawing)}}, kind
+    return data, attributes | {"units": axes.units, "metadata": {MARK: (scene, drawing)}}, kind

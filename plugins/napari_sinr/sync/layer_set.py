@@ -94,7 +94,8 @@ class LayerSet:
 
     def set_units(self, units: tuple[str, ...]) -> None:
         for layer in filter(self.owns, self._viewer.layers):
-            layer.units = units[:1] * layer.ndim
+            if (unit_of(layer) or "pixel") != units[0]:
+                layer.units = units[:1] * layer.ndim
 
     def faces(self) -> int:
         """How many faces are on screen in the meshes that could be lighter."""
@@ -114,6 +115,9 @@ class LayerSet:
         """Give a layer to each binding that has something to show, under the layers of the bindings after it."""
         layers, bindings, added = self._viewer.layers, list(self.bindings.items()), {}
         for index, (name, binding) in enumerate(bindings):
+            if (spent := binding.spent) is not None:
+                self.wanted[name] = Look(spent.name if spent.name != name else "", float(spent.opacity), spent.visible)
+                self._leftovers, binding.spent = [*self._leftovers, spent], None
             if binding.layer is None and binding.content is not None:
                 above = [layers.index(other.layer) for _, other in bindings[index:] if other.layer is not None]
                 binding.layer = added[name] = self._placed(name, binding.content, min(above, default=len(layers)), axes)
@@ -143,8 +147,6 @@ class LayerSet:
             for key, value in {"opacity": 1.0, **content.style}.items():
                 if getattr(layer, key) != value:
                     setattr(layer, key, value)
-            if unit_of(layer) != axes.unit:
-                layer.units = axes.units
             layers.move(layers.index(layer), index)
             return layer
         data, attributes, kind = content.layer_data(name)

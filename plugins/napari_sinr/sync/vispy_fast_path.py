@@ -48,9 +48,15 @@ def repaint(layer: Any, pixels: Array) -> None:
 
 
 def rescale(layer: Any, colormap: Any, limits: tuple[float, float]) -> None:
-    """Another colormap and other limits for an Image layer. Its attributes keep the old ones until it has settled."""
+    """Another colormap and other limits for a layer of values. Its attributes follow when it has settled."""
     node = _node(layer)
-    node.clim = limits
+    if not hasattr(layer, "faces"):
+        node.clim = limits
+    elif node._data_changed:
+        node.clim, node.cmap = limits, Colormap(colormap.colors, colormap.controls, bad_color=colormap.nan_color)
+    else:
+        scaling = node.shared_program.vert["color_transform"].functions[0]
+        scaling["cmin"], scaling["cmax"] = limits
     node.shared_program["texture2D_LUT"] = Colormap(colormap.colors, colormap.controls).texture_lut()
     node.update()
 
@@ -63,16 +69,17 @@ def retexture(layer: Any, pixels: Array) -> None:
 
 
 def reshape(layer: Any, vertices: Array | None, colours: Array, displayed: tuple[int, ...]) -> None:
-    """New colours, and perhaps new vertices, for a Surface layer. Vertices left over collapse into one point."""
+    """New colours or values, and perhaps vertices, for a Surface layer. Those left over collapse into one point."""
     node, count = _node(layer), len(colours)
-    layer.vertex_colors[:count] = colours
+    held = layer.vertex_colors if colours.ndim > 1 else layer.vertex_values[:, None]
+    held[:count] = colours.reshape(count, -1)
     if vertices is not None:
         layer.vertices[:count], layer.vertices[count:] = vertices, vertices[0]
     if node._data_changed:  # vispy fills a mesh's buffers when it first draws it, and would write over ours.
         layer.refresh(thumbnail=False)
         return
     corners = layer.faces[:, ::-1].ravel()
-    node.shared_program.vert["base_color"].set_data(layer.vertex_colors.take(corners, axis=0))
+    node.shared_program.vert["base_color"].set_data(held.take(corners, axis=0))
     if vertices is not None:
         dim = vertices.shape[1]
         placed = (layer.vertices @ _to_vispy(displayed[-dim:], dim)[0][:3, :dim].T).astype(np.float32)

@@ -1,6 +1,7 @@
 """What stands around a figure's picture: axes, colour bars, the key arrow, the time and a title."""
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import Any, cast
 
 import numpy as np
@@ -42,7 +43,9 @@ def draw_margins(
         _draw_key(axes, each, 4 + 1.3 * look.size * row, look)
     if style.title:
         rows = max(len(arrows), bool(style.time_stamp))
-        axes.set_title(style.title, y=1, pad=5 + 1.4 * look.size * rows, wrap=True, **look.text(look.size + 1))
+        letters = max(int(axes.bbox.width * 72 / axes.figure.dpi / (0.5 * look.size)), 24)
+        title = "\n".join(fill(line, letters) for line in style.title.splitlines())
+        axes.set_title(title, y=1, pad=5 + 1.4 * look.size * rows, **look.text(look.size + 1))
     is_wide, scales = sight.pixels[0] > _WIDE * sight.pixels[1], legends_of(drawables)
     for index, scale in enumerate(scales):
         own = _room_for(

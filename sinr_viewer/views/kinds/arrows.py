@@ -70,7 +70,7 @@ class ArrowView(ColouredView):
             points, vectors, sizes, spacing = points[keep], vectors[keep], sizes[keep], spacing * thinning
         if not len(points):
             return None
-        gain = 1.1 * self.length * spacing / top
+        gain = 1.3 * self.length * spacing / top
         longest = _LONGEST * spacing * max(self.length, 1) / gain
         drawn = (vectors * (gain * longest / sizes.clip(min=longest))[:, None])[:, :shown]
         scale, round_value = self.colour_scale(field, display), float(f"{top:.0e}")
