@@ -61,7 +61,8 @@ def assert_as_on_the_cpu(field, channels=None):
     here, there = (each(points, channels=channels or list(field.quantities)) for each in (field.to("cpu"), field))
     assert field.device == GPU
     for name, values in here.items():
-        size = np.abs(here.get("gradient", values) if name == "divergence" else values).max()
+        power = {"divergence": 1, "Q-criterion": 2}.get(name)  # These may cancel to nothing.
+        size = np.abs(here["gradient"] ** power if power and "gradient" in here else values).max()
         # A derivative jumps at a cell's edge, and rounding may put a point on either side.
         assert np.quantile(np.abs(there[name] - values), 0.995) < 1e-3 * size + 1e-6, name
 

@@ -7,6 +7,7 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtWidgets import QApplication, QOpenGLWidget, QSlider, QWidget
 
 from sinr_viewer.scene import Item
+from sinr_viewer.scene.scene import sight_of
 from tests.window.pixels import middle
 
 
@@ -26,11 +27,15 @@ class Window:
         return self.controller.window.findChild(QWidget, name)
 
     def open(self, source, **views):
-        """Open a demo or a field, and switch views on or off."""
+        """Open a demo or a field, and switch views on or off. It is seen from the front, and whole."""
         if isinstance(source, str):
             self.viewer.open_sample("sinr-viewer", source)
         else:
             self.controller.show(Item.of(source))
+        self.controller.tick()
+        if (scene := self.controller.scene).dim == 3:
+            front = sight_of(scene.item.reach(), self.controller.sight().pixels)
+            self.controller.axes.look(self.controller.viewer, front)
         for name, shown in views.items():
             self[f"{name}_shown"].setChecked(shown)
         return self.settled()

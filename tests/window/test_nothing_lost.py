@@ -99,6 +99,7 @@ def test_a_figure_lies_as_the_window_does(window, tmp_path, make, way):
     window.viewer.scene.camera.orientation2d = "up" if "up" in way else "down", "left" if way == "left" else "right"
     if "transposed" in way:
         window.viewer.dims.transpose()
+    window["figure_tight"].setChecked(False)
     QApplication.processEvents()
     shown = centre(lit(window.settled()))
     figure = np.array(

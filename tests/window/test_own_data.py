@@ -114,7 +114,7 @@ def test_the_value_under_the_cursor_is_shown(window):
 def test_a_3d_flow_has_solid_arrows_with_none_in_its_gaps(window):
     points = np.random.default_rng(0).uniform(-1, 1, (20_000, 3))
     points = points[np.hypot(*points[:, :2].T) > 0.6]
-    window.open(sv.fit(points, np.c_[0 * vortex(points[:, :2]), np.ones(len(points))], steps=3), z=False)
+    window.open(sv.fit(points, np.c_[0 * vortex(points[:, :2]), np.ones(len(points))], steps=3), z=False, box=False)
     for angle in (0, 90):  # Seen along the arrows, and from the side.
         window["rotate_y"].setValue(angle)
         pixels = lit(window.moving())

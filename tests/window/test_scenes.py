@@ -116,6 +116,7 @@ def test_a_figure_and_the_copied_script_show_what_the_window_does(window, name, 
     window["screenshot_width"].setValue(width)
     window["screenshot_height"].setValue(height)
     window["background"].setCurrentText("dark")
+    window["figure_tight"].setChecked(False)
     save_as(window, "figure", tmp_path / "figure.png", monkeypatch)
     figure = np.asarray(Image.open(tmp_path / "figure.png"))
     assert unlike(middle(figure)[:430], before[:430], blur=3) < 0.15
