@@ -14,7 +14,15 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QWidget
 
 import sinr_viewer as sv
+from sinr_viewer.demos.table import FOLDER as ASSETS
+from sinr_viewer.output.drawing import Drawer
+from sinr_viewer.output.layouts import Layout, with_style
+from sinr_viewer.output.pages import Page
 from sinr_viewer.output.paper import FIGURES
+from sinr_viewer.output.pictures import draw_panel
+from sinr_viewer.output.renderers.legends import pixels_of
+from sinr_viewer.output.renderers.solid import OffscreenRenderer
+from sinr_viewer.output.renderers.style import look_of
 from sinr_viewer.output.sheets import write_sheet
 
 FOLDER = Path(__file__).parent.parent / "docs" / "images"
@@ -47,6 +55,23 @@ def gallery() -> None:
     for number in (1, 2, 3):
         columns, panels = FIGURES[number](None)
         write_sheet(panels, [FOLDER / f"figure-{number}.png"], columns=columns, dpi=70 if number == 1 else 120)
+
+
+def thumbnails() -> None:
+    """For the window's gallery, which the package ships."""
+    for name in sv.DEMOS:
+        item = sv.Item.of(sv.load(name)).with_view("z", shown=False)
+        item = item.at(2.2).with_view("background", show="vorticity").coloured("#222222") if name == "flow" else item
+        item = item.blended([1, 0, 0.5]).with_view("normals", shown=False) if name == "family" else item
+        scene = sv.Scene([item], style=sv.Style(axes=False, time_stamp=False, tight=True))
+        sight = Layout.of([with_style(scene)], Page((720, 510)), look := look_of("dark"), Drawer()).sight.fitted(
+            (720, 510)
+        )
+        drawables = Drawer()(scene, sight)
+        with OffscreenRenderer() as renderer:
+            axes = Layout((720, 510), 110, sight).axes(look.ground)
+            draw_panel(axes, drawables, sight, item.y_down, renderer)
+        Image.fromarray(pixels_of(axes.figure)).convert("RGB").reduce(3).save(ASSETS / f"{name}.png", optimize=True)
 
 
 def window() -> None:
@@ -95,5 +120,6 @@ def window() -> None:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
+    thumbnails()
     gallery()
     window()

@@ -12,6 +12,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TypeGuard
 
+from sinr_viewer import progress
 from sinr_viewer.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -120,6 +121,7 @@ def replacing(path: Path) -> Iterator[Path]:
     with _writing(path), _scratch(target.parent) as folder:
         draft = folder / path.name
         yield draft
+        progress.report(1.0)  # The last moment at which it can be cancelled.
         if target.is_file():
             shutil.copymode(target, draft)
         elif target.is_dir() and draft.is_dir():

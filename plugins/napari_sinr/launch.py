@@ -8,6 +8,7 @@ from typing import Any
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import Field
 from sinr_viewer.scene import Scene
+from sinr_viewer.scene.looks import introduced
 
 
 def open_window(scenes: Sequence[Scene], device: str | None = None) -> Any:
@@ -19,18 +20,35 @@ def open_window(scenes: Sequence[Scene], device: str | None = None) -> Any:
     except ImportError as error:
         raise InputError('The window needs Qt: install this package with its "qt" extra, or PyQt6.') from error
     import napari
+    from qtpy.QtWidgets import QOpenGLWidget
+
+    from napari_sinr.session.napari_docks import show_layer_docks
 
     viewer = napari.Viewer(title="sinr-viewer", show=False)
-    controller = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1].controller
+    dock = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
+    controller, window = dock.controller, dock.window()
+    (canvas := window.findChild(QOpenGLWidget)).setFormat(_antialiased(canvas.format()))
+
+    def show_docks_for_users_layer(event: Any) -> None:
+        if not controller.layer_set.owns(event.value):
+            show_layer_docks(window, True)
+
+    viewer.layers.events.inserted.connect(show_docks_for_users_layer, position="last")
     for scene in scenes[1:]:
         controller.recent.keep(scene)
     controller.device = next(
         (str(item.subject.device) for item in scenes[0].items if isinstance(item.subject, Field)), device
     )
-    controller.show(scenes[0])
+    controller.show(introduced(scenes[0]))
     controller.tick()  # So that the window is not drawn empty first.
+    show_layer_docks(window, False)
     viewer.show()
     return viewer
+
+
+def _antialiased(surface: Any) -> Any:
+    surface.setSamples(4)
+    return surface
 
 
 def run() -> None:

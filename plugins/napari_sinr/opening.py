@@ -18,13 +18,14 @@ def _read(source: str | list[str]) -> list[LayerData]:
     from napari_sinr.session.session import session_of
     from napari_sinr.sync.first_layer import first_layer
     from sinr_viewer.scene import open_scene
+    from sinr_viewer.scene.looks import introduced
 
     if (viewer := napari.current_viewer()) is None:
-        return [first_layer(open_scene(source))]
+        return [first_layer(introduced(open_scene(source)))]
     # If a reader raises, the window says only that the plugin failed, and not why. So the opener tells the user.
     opener = session_of(viewer).opener
     scene = opener.read(source) if isinstance(source, list) else opener.handed(str(source))
-    return [first_layer(scene) if scene else (None,)]
+    return [first_layer(introduced(scene)) if scene else (None,)]
 
 
 bunny = partial(_read, "bunny")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sinr_viewer.cli.options import Device, Output, Source
+from sinr_viewer.cli.options import Device, Output, Source, require_sources
 from sinr_viewer.errors import InputError
 from sinr_viewer.files import replacing, writable
 
@@ -22,6 +22,7 @@ def align(
     device: Device = None,
 ) -> None:
     """Snap a shape onto a scan of a part of it, or an optical flow onto its turned frame, and save it so."""
+    require_sources([source, seen])
     import numpy as np
 
     from sinr_viewer.alignment import Match, match

@@ -28,6 +28,7 @@ from sinr_viewer.cli.options import (
     pose_of,
     posed,
     reading_of,
+    require_sources,
 )
 from sinr_viewer.errors import InputError
 
@@ -60,6 +61,7 @@ def check(
     device: Device = None,
 ) -> None:
     """Print the errors that the fit stored, the equivariance error, and the errors against data."""
+    require_sources([*sources, *map(str, against or ())])
     from sinr_viewer import analysis, data
     from sinr_viewer.demos.data import demo_data, demo_of
     from sinr_viewer.scene.opening import is_data, open_item

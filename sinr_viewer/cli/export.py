@@ -30,6 +30,7 @@ from sinr_viewer.cli.options import (
     pose_of,
     posed,
     reading_of,
+    require_sources,
 )
 
 
@@ -69,6 +70,7 @@ def export(
     device: Device = None,
 ) -> None:
     """Write a mesh (.ply .obj .stl .glb), a grid (.vti .vtk .nii.gz .npy .flo .csv .tif .zarr) or values."""
+    require_sources(sources)
     from sinr_viewer.output import exports
 
     reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)

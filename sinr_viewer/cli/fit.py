@@ -22,6 +22,7 @@ from sinr_viewer.cli.options import (
     TypeNames,
     YDown,
     reading_of,
+    require_sources,
 )
 from sinr_viewer.files import free_name, writable
 
@@ -62,6 +63,7 @@ def fit(
     device: Device = None,
 ) -> None:
     """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far under a free name."""
+    require_sources(files)
     output, began = writable(output, [".sinr"], files), time.perf_counter()
 
     from tqdm import tqdm

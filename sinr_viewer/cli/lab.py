@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sinr_viewer.cli.options import Background, Fps, Mirror, Seconds, Size
+from sinr_viewer.cli.options import Background, Fps, Mirror, Seconds, Size, require_sources
 from sinr_viewer.cli.render import write
 from sinr_viewer.errors import InputError
 
@@ -26,6 +26,7 @@ def lab(
     fps: Fps = 25,
 ) -> None:
     """See a steerable CNN beside a conventional one while a picture turns, or see a kernel basis."""
+    require_sources([] if picture in ("", "motorcycle", "dimetrodon") else [picture])
     from sinr_viewer import window
     from sinr_viewer.files import writable
     from sinr_viewer.lab import lab_features, lab_kernels

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from sinr_viewer.demos.table import locate
 from sinr_viewer.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,6 +59,13 @@ Size = Annotated[
 Background = Annotated[str, Option(help="white, dark or transparent.")]
 Seconds = Annotated[float, Option(help="A film's length.")]
 Fps = Annotated[int, Option(help="A film's frames per second.")]
+
+
+def require_sources(sources: Sequence[str | Path]) -> None:
+    """A mistyped name is refused before the libraries are imported, which takes a second."""
+    for source in sources:
+        if not Path(source).expanduser().exists():
+            locate(source)
 
 
 def numbers(text: str, option: str) -> list[float]:

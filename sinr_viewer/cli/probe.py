@@ -29,6 +29,7 @@ from sinr_viewer.cli.options import (
     pose_of,
     posed,
     reading_of,
+    require_sources,
 )
 from sinr_viewer.errors import InputError
 
@@ -61,6 +62,7 @@ def probe(
     device: Device = None,
 ) -> None:
     """Print or write a table: a point's history, or the profile along a line. A scene has its own line or pin."""
+    require_sources(sources)
     from sinr_viewer.analysis.probes import history, profile
     from sinr_viewer.output.writers.tables import save_table, text_of
 

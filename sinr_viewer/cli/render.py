@@ -36,6 +36,7 @@ from sinr_viewer.cli.options import (
     pose_of,
     posed,
     reading_of,
+    require_sources,
 )
 from sinr_viewer.errors import InputError
 
@@ -86,6 +87,7 @@ def render(
     device: Device = None,
 ) -> None:
     """Write a picture (.png .svg .pdf) or a film (.mp4 .gif). It needs no display."""
+    require_sources(sources)
     from dataclasses import replace
 
     from sinr_viewer.files import writable

@@ -24,6 +24,7 @@ from sinr_viewer.cli.options import (
     pose_of,
     posed,
     reading_of,
+    require_sources,
 )
 
 
@@ -52,6 +53,7 @@ def view(
     device: Device = None,
 ) -> None:
     """Open the explorer in napari."""
+    require_sources(sources or ())
     from sinr_viewer import window
 
     with window.starting_up():

@@ -1,14 +1,18 @@
 """The one table of the demos, and opening a model by a demo's name or by its path."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from pathlib import Path
-
-import torch
+from typing import TYPE_CHECKING
 
 from sinr_viewer.errors import InputError
-from sinr_viewer.fields import Field
-from sinr_viewer.fields.loading import read_field
 from sinr_viewer.files import PathLike, readable
+
+if TYPE_CHECKING:
+    import torch
+
+    from sinr_viewer.fields import Field
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the models inside the package, and a checkout has them beside it.
@@ -28,8 +32,13 @@ class Original:
 
 @dataclass(frozen=True)
 class Demo:
-    """It is fitted in so many `steps` and within any `size`, to its `originals` or else to data of our own making."""
+    """It is fitted in so many `steps` and within any `size`, to its `originals` or else to data of our own making.
 
+    The `subject` is a word for it, and the `line` says what it shows.
+    """
+
+    subject: str
+    line: str
     credit: str
     steps: int
     originals: tuple[Original, ...] = ()
@@ -38,6 +47,8 @@ class Demo:
 
 TABLE = {
     "bunny": Demo(
+        "bunny",
+        "A shape, as occupancy and normals. The paper's first experiment.",
         "Stanford Computer Graphics Laboratory (Turk and Levoy, 1994). For research, not for commercial use.",
         6000,
         (
@@ -50,8 +61,15 @@ TABLE = {
         ),
         "235kB",
     ),
-    "flow": Demo("Appendix B of 'SINR: Equivariant Neural Vector Fields' (Ruhe and Forré, 2024).", 1),
+    "flow": Demo(
+        "flow",
+        "A vector field that changes in time. The second experiment.",
+        "Appendix B of 'SINR: Equivariant Neural Vector Fields' (Ruhe and Forré, 2024).",
+        1,
+    ),
     "dimetrodon": Demo(
+        "optical flow",
+        "The optical flow between two photographs. The third experiment.",
         "Middlebury flow benchmark (Baker, Scharstein, Lewis, Roth, Black and Szeliski, 2011).",
         10_000,
         (
@@ -77,10 +95,25 @@ TABLE = {
         "195kB",
     ),
     "motorcycle": Demo(
-        "Middlebury 2014 stereo data (Scharstein and others, 2014), as scikit-image ships it.", 10_000, size="450kB"
+        "optical flow",
+        "A stereo pair's flow, which turns with its photograph.",
+        "Middlebury 2014 stereo data (Scharstein and others, 2014), as scikit-image ships it.",
+        10_000,
+        size="450kB",
     ),
-    "types": Demo("The rule for each type, with A the matrix of g.", 1),
-    "family": Demo("Three shapes in one network. The sliders on s blend them.", 3000, size="400kB"),
+    "types": Demo(
+        "set of fields",
+        "The same numbers as scalars, vectors and tensors. Mirror them to see the difference.",
+        "The rule for each type, with A the matrix of g.",
+        1,
+    ),
+    "family": Demo(
+        "family of shapes",
+        "Three shapes in one network, with sliders that blend them.",
+        "Three shapes of our own.",
+        3000,
+        size="400kB",
+    ),
 }
 DEMOS = tuple(TABLE)
 
@@ -97,4 +130,6 @@ def locate(source: PathLike) -> Path:
 
 def load(source: PathLike, *, device: str | torch.device | None = None) -> Field:
     """Open a demo by its name, or a `.sinr` file. Nothing in the file is run as code."""
+    from sinr_viewer.fields.loading import read_field  # Only now, so that a name can be checked without torch.
+
     return read_field(locate(source), device)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sinr_viewer import progress
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.lattice import Lattice, require_resolution
 from sinr_viewer.extract.sampling import dtype_for, values_at
@@ -133,6 +134,7 @@ class Grid:
         part = Lattice(shape, self.lattice.placement @ Transform(np.eye(len(shape))[::-1], starts[::-1]))
         values = np.empty((part.size, self.width), dtype=self.dtype)
         for start in range(0, part.size, _BATCH):
+            progress.report(start / part.size)
             values[start : start + _BATCH] = self.at(part.points(start, start + _BATCH))
         return values.reshape(shape + self.shape[len(shape) :])
 
@@ -146,6 +148,7 @@ class Grid:
         """The lattice's points, with x running fastest."""
         flipped = self.lattice.placement @ Transform(np.eye(len(self.lattice.shape))[::-1])
         for start in range(0, self.lattice.size, _BATCH):
+            progress.report(start / self.lattice.size)
             yield Lattice(self.lattice.shape[::-1], flipped).points(start, start + _BATCH)
 
     def at(self, points: Array) -> Array:

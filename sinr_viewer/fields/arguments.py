@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sinr_viewer import progress
 from sinr_viewer.domains.support import in_range
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.protocol import FieldLike
@@ -15,7 +16,8 @@ from sinr_viewer.geometry.transform import floating
 
 
 def checked_names(field: FieldLike, channels: Iterable[str] | None) -> list[str]:
-    """By default, all of the field's own channels."""
+    """By default, all of the field's own channels. Every evaluation comes by here, so it can be cancelled here."""
+    progress.report()
     names = list(
         dict.fromkeys(field.channels if channels is None else [channels] if isinstance(channels, str) else channels)
     )

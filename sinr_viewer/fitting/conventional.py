@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
-from sinr_viewer.fields import Field, FieldLike, FitReport
+from sinr_viewer.fields import Field, FieldLike, FitReport, Mask, Support
+from sinr_viewer.fields.channels import shape_channels
 from sinr_viewer.fields.wrapped import LatentTensors, ModuleField
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.geometry import Array, Transform
@@ -48,8 +49,22 @@ class PlainNetwork(nn.Module):
         return self.layers[-1](values)
 
 
+class PlainShape(PlainNetwork):
+    """It learns the distance and the normal. All of its zero level is surface."""
+
+    def __init__(self, inputs: Array, outputs: Array, weights: int, generator: torch.Generator) -> None:
+        super().__init__(inputs, outputs, weights, generator)
+        self.size[1:] *= 3  # So that the distance counts for more than the normal.
+        next(self.parameters()).data[:, :3] *= 4  # A shape has finer detail than a flow.
+
+    def forward(self, x: Tensor, z: LatentTensors, *time: Tensor) -> Tensor:
+        distance, normal = super().forward(x, z).split([1, 3], dim=1)
+        return torch.cat([(-((distance / self.size[0]) ** 2)).exp(), distance, nn.functional.normalize(normal)], dim=1)
+
+
 def weights_of(module: nn.Module) -> int:
-    return sum(weight.numel() for weight in module.parameters())
+    """All that a file would store, whether trained or solved for."""
+    return sum(weight.numel() for weight in module.state_dict().values())
 
 
 def train_conventional(
@@ -65,12 +80,14 @@ def train_conventional(
     The poses are any rotation, mirrored half of the time, a scale from 0.5 to 2, and a move of up to a quarter
     of the field's size. `on_step` hears the share that is done, and may raise to cancel.
     """
-    if not isinstance(field, Field) or has_surface(field):
-        raise InputError(f"{field.about.name}: a conventional network is trained only on a fitted field of values.")
+    if not isinstance(field, Field) or (has_surface(field) and "distance" not in field.channels):
+        raise InputError(f"{field.about.name}: a conventional network learns from a fit of values or of a distance.")
+    is_shape = has_surface(field)
     generator = torch.Generator().manual_seed(seed)
     # Both networks scale their inputs alike, by the spread that random poses give.
     inputs, outputs = _examples(field, seed, random_poses=True)
-    network = PlainNetwork(inputs, outputs, min(weights_of(field.network), MOST_WEIGHTS), generator)
+    weights = min(weights_of(field.network), MOST_WEIGHTS // (3 if is_shape else 1))
+    network = (PlainShape if is_shape else PlainNetwork)(inputs, outputs, weights, generator)
     if not random_poses:
         inputs, outputs = _examples(field, seed, random_poses=False)
     x, y = network.normalised(torch.from_numpy(inputs)), (torch.from_numpy(outputs) / network.size).float()
@@ -82,19 +99,27 @@ def train_conventional(
             optimiser.step((network.body(x[picks]) - y[picks]).square().mean(), 1 - step / steps)
     name = f"MLP, trained at {'random poses' if random_poses else 'one pose'}"
     about = dataclasses.replace(field.about, name=name, fit=FitReport())
-    return ModuleField(network.requires_grad_(False).double(), field.channels, field.latent, field.support, about)
+    channels = shape_channels(field.about.position_unit) if is_shape else field.channels
+    # A shape that fails may turn up anywhere in its box.
+    support = Support(Mask(np.ones((8,) * 3, bool)), field.support.box) if is_shape else field.support
+    return ModuleField(network.requires_grad_(False).double(), channels, field.latent, support, about)
 
 
 def _examples(field: Field, seed: int, *, random_poses: bool) -> tuple[Array, Array]:
     rng, span, count = np.random.default_rng(seed), field.about.time_range, _POSES * _POINTS_PER_POSE
-    points = field.random_points(count, seed)
+    points, channels = field.random_points(count, seed), dict(field.channels)
+    if has_surface(field):
+        points[::3], channels = (
+            field.box @ rng.random(points[::3].shape),
+            {n: channels[n] for n in ("distance", "normal")},
+        )
     times = rng.uniform(*span, count) if span else None
     values, inputs, outputs = field(points, times), [], []
     for part in np.arange(count).reshape(_POSES, -1):
         g = _random_pose(field, rng) if random_poses else Transform.identity(field.dim)
         latent = g @ field.latent
         inputs.append(np.c_[g @ points[part], np.tile([*latent.frame.flat, *latent.origin], (len(part), 1))])
-        moved = (channel.type.apply(g.matrix, values[name][part]) for name, channel in field.channels.items())
+        moved = (channel.type.apply(g.matrix, values[name][part]) for name, channel in channels.items())
         outputs.append(np.column_stack([value.reshape(len(part), -1) for value in moved]))
     return np.column_stack([np.concatenate(inputs), *([] if times is None else [times])]), np.concatenate(outputs)
 

@@ -85,7 +85,7 @@ def lab_kernels(
     count = f"{len(basis)} kernel{'s' * (len(basis) != 1)} up to the frequency {BAND}"
     heading = f"{basis.takes.names} → {basis.gives}\n{count}" + f" (page {page} of {shown.pages})" * (shown.pages > 1)
     placed = [(heading, _WIDTH + _GAP / 2, -54.0)]
-    for left, text in ((0, "turned: K(g⁻¹x)"), (_WIDTH + _GAP, "mixed: ρ_out(g)⁻¹ K(x) ρ_in(g)")):
+    for left, text in ((0, "turned: K(g⁻¹x)"), (_WIDTH + _GAP, "the same, by mixing its channels")):
         placed += [(text, left + _WIDTH / 2, -18)]
         for (frequency, _), (row, column) in zip(basis.labels[shown.which], corners, strict=False):
             placed += [(f"m = {frequency}", left + (column + shown.tiles[1] * pixels / 2) * pixel, row * pixel - 10)]

@@ -1,8 +1,8 @@
 """Films. Each frame is drawn, encoded and dropped, so a film of any length needs the same memory."""
 
-import gc
 import math
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from sinr_viewer import progress
 from sinr_viewer.data import Dataset
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import FieldLike
@@ -18,7 +19,7 @@ from sinr_viewer.files import PathLike, replacing, writable
 from sinr_viewer.output.drawing import Drawer
 from sinr_viewer.output.layouts import Layout, with_style
 from sinr_viewer.output.pages import Page, Size
-from sinr_viewer.output.pictures import picture
+from sinr_viewer.output.pictures import Painter
 from sinr_viewer.output.renderers.solid import OffscreenRenderer
 from sinr_viewer.output.renderers.style import Look, look_of
 from sinr_viewer.scene import Scene, SceneItem
@@ -28,7 +29,7 @@ from sinr_viewer.views import Sight
 FILM_SUFFIXES = [".mp4", ".gif"]
 MOST_FRAMES = 1_000_000
 # Looking ahead would hold dozens of frames. The colour matrix is named, because players guess it from the size.
-_H264 = {"crf": "17", "tune": "zerolatency", "colorspace": "smpte170m", "color_range": "tv"}
+_H264 = {"crf": "17", "preset": "veryfast", "tune": "zerolatency", "colorspace": "smpte170m", "color_range": "tv"}
 
 
 def film(
@@ -72,6 +73,7 @@ def film(
     def scenes() -> Iterator[Scene]:
         for index in range(count):
             on_frame(index, count)
+            progress.report(index / count)
             yield motion.at(scene, index / (count - (not motion.loops)))
 
     with OffscreenRenderer() as renderer, replacing(path) as draft:
@@ -93,12 +95,10 @@ def _steady_sight(scene: Scene, motion: Motion, size: tuple[int, int]) -> Sight:
 def _pictures(
     scenes: Iterable[Scene], layout: Layout, look: Look, drawer: Drawer, renderer: OffscreenRenderer
 ) -> Iterator[Image.Image]:
-    for index, scene in enumerate(scenes, start=1):
+    paint = Painter(look, renderer)
+    for scene in scenes:
         assert scene.camera is not None
-        if index % 10 == 0:  # Figures and VTK's actors are full of cycles, which Python would let pile up.
-            gc.collect()
-        drawables = drawer(scene, scene.camera)
-        yield picture(scene, drawables, replace(layout, sight=scene.camera), look, renderer).convert("RGB")
+        yield paint(scene, drawer(scene, scene.camera), replace(layout, sight=scene.camera))
 
 
 def write_frames(frames: Iterable[Image.Image], path: Path, size: tuple[int, int], fps: int) -> None:
@@ -110,9 +110,17 @@ def write_frames(frames: Iterable[Image.Image], path: Path, size: tuple[int, int
         rate = Fraction(fps).limit_denominator(1001)
         video: Any = container.add_stream("gif" if is_gif else "libx264", rate, {} if is_gif else _H264)
         (video.width, video.height), video.pix_fmt = size, "pal8" if is_gif else "yuv420p"
-        for frame in frames:
-            pixels = _with_palette(frame) if is_gif else np.asarray(frame)
-            container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "pal8" if is_gif else "rgb24")))
+
+        def encode(frame: Image.Image) -> None:
+            pixels = _with_palette(frame.convert("RGB")) if is_gif else np.asarray(frame)
+            container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "pal8" if is_gif else "rgba")))
+
+        with ThreadPoolExecutor(1) as encoder:  # One frame is encoded while the next is drawn.
+            last: Future[None] = encoder.submit(lambda: None)
+            for frame in frames:
+                last.result()
+                last = encoder.submit(encode, frame)
+            last.result()
         container.mux(video.encode())
 
 

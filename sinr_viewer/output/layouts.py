@@ -104,7 +104,7 @@ def framing(moments: Sequence[Scene], base: Sight, drawables: Sequence[Drawable]
     moves = any(m.item.pose != scene.item.pose or not m.sight(base.pixels).same_camera(base) for m in moments)
     for moment in moments if base.flat or moves or not parts else ():
         sight = moment.sight(base.pixels)
-        for part in (part for part in moment.visible_parts(sight) if not (part.view.stays or part.name == "titles")):
+        for part in (part for part in moment.visible_parts(sight) if not (part.view.stays or part.view.annotates)):
             corners = _corners((part.pose @ part.field).box)
             parts.append((corners[:, :2] - base.centre) @ screen.T if base.flat else sight.on_screen(corners))
     if parts and not scene.camera and len(scene.items) == 1 and _is_displaced(scene.item):

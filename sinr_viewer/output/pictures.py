@@ -1,5 +1,6 @@
 """Pictures with no window."""
 
+import gc
 import io
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,12 +18,12 @@ from sinr_viewer.output.drawing import Drawer
 from sinr_viewer.output.layouts import Layout, with_style
 from sinr_viewer.output.pages import Page, Size
 from sinr_viewer.output.renderers.flat import Mappables, aim, draw_flat, draw_labels
-from sinr_viewer.output.renderers.legends import draw_legends, pixels_of
+from sinr_viewer.output.renderers.legends import draw_legends, key_arrows, pixels_of
 from sinr_viewer.output.renderers.margins import draw_margins
 from sinr_viewer.output.renderers.solid import OffscreenRenderer
 from sinr_viewer.output.renderers.style import BACKGROUNDS, SETTINGS, Look, look_of
 from sinr_viewer.scene import Scene, SceneItem
-from sinr_viewer.views import Drawable, Sight
+from sinr_viewer.views import Drawable, Labels, Sight, legends_of
 
 PICTURE_SUFFIXES = [".png", ".svg", ".pdf"]
 Shown = Scene | SceneItem | FieldLike | Dataset
@@ -52,7 +53,7 @@ def render(
     with OffscreenRenderer() as renderer, replacing(path) as draft:
         if path.suffix.lower() == ".png":
             image, stated = (
-                picture(scene, drawables, layout, look, renderer),
+                Painter(look, renderer)(scene, drawables, layout),
                 {"dpi": (page.dpi,) * 2} if page.dpi else {},
             )
             (image.convert("RGB") if look.ground.endswith("ff") else image).save(draft, "png", **stated)
@@ -67,26 +68,40 @@ def png_of(shown: Shown) -> bytes:
     scene, look, drawer, stream = with_style(Scene.of(shown)), BACKGROUNDS["white"], Drawer(), io.BytesIO()
     layout = Layout.of([scene], Page((600, 480), free=(True, True)), look, drawer)
     with OffscreenRenderer() as renderer:
-        picture(scene, drawer(scene, layout.sight), layout, look, renderer).save(stream, "png")
+        Painter(look, renderer)(scene, drawer(scene, layout.sight), layout).save(stream, "png")
     return stream.getvalue()
 
 
-def picture(
-    scene: Scene, drawables: Sequence[Drawable], layout: Layout, look: Look, renderer: OffscreenRenderer
-) -> Image.Image:
-    """RGBA, of exactly the layout's size."""
-    with matplotlib.rc_context(SETTINGS):
-        drawn = Image.fromarray(pixels_of(figure := _figure(scene, drawables, layout, look, None)))
-    figure.clear()  # A figure is full of cycles, which would keep a film's frames in memory.
-    if layout.sight.flat:
+class Painter:
+    """It makes RGBA pictures of exactly a layout's size. What lies over a 3D scene is kept while it stays the same."""
+
+    def __init__(self, look: Look, renderer: OffscreenRenderer) -> None:
+        self._look, self._renderer, self._figures = look, renderer, 0
+        self._over: tuple[object, Image.Image] | None = None
+
+    def __call__(self, scene: Scene, drawables: Sequence[Drawable], layout: Layout) -> Image.Image:
+        if layout.sight.flat:
+            return self._drawn(scene, drawables, layout)
+        labels = [(layout.sight.on_screen(d.places).tolist(), d.texts) for d in drawables if isinstance(d, Labels)]
+        state = labels, legends_of(drawables), [each.reference for each in key_arrows(drawables)], scene.item.time
+        if self._over is None or self._over[0] != state:
+            self._over = state, self._drawn(scene, drawables, layout)
+        # Matplotlib would hold a picture of this size as floats, several times over.
+        image, (left, bottom) = Image.new("RGBA", layout.pixels, self._look.ground), layout.corner or (0, 0)
+        top, over = image.height - bottom - layout.sight.pixels[1], self._over[1]
+        image.alpha_composite(self._renderer.draw(drawables, layout.sight), (left, top))
+        if inked := over.getbbox():
+            image.alpha_composite(over, inked[:2], inked)
+        return image
+
+    def _drawn(self, scene: Scene, drawables: Sequence[Drawable], layout: Layout) -> Image.Image:
+        with matplotlib.rc_context(SETTINGS):
+            drawn = Image.fromarray(pixels_of(figure := _figure(scene, drawables, layout, self._look, None)))
+        figure.clear()
+        self._figures += 1
+        if self._figures % 10 == 0:  # A figure is full of cycles, which would keep a film's frames in memory.
+            gc.collect()
         return drawn
-    # Matplotlib would hold a picture of this size as floats, several times over.
-    image, (left, bottom) = Image.new("RGBA", layout.pixels, look.ground), layout.corner or (0, 0)
-    image.alpha_composite(
-        renderer.draw(drawables, layout.sight), (left, image.height - bottom - layout.sight.pixels[1])
-    )
-    image.alpha_composite(drawn)
-    return image
 
 
 def _figure(

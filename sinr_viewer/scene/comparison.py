@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from sinr_viewer.extract.previews import preview
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.scene.items.fields import Comparison, FieldItem
 from sinr_viewer.scene.items.panels import EACH_CHANNEL, PREDICTION, Panel, channel_panels
+from sinr_viewer.scene.items.scores import COLOURS, Judge
 from sinr_viewer.views import ArrowView, BackgroundView, DisplayScale, FrameView, SliceView, SurfaceView, View
 from sinr_viewer.views.kinds.surfaces import SurfaceErrorView
 
@@ -38,6 +40,7 @@ def compared(item: FieldItem, show: str = "side by side", data: Any = None) -> F
     if show == CONVENTIONAL:
         from sinr_viewer.fitting.conventional import train_conventional
 
+        item = item if data is None else dataclasses.replace(item, data=read(data))
         return beside(item, [train_conventional(item.field, random_poses=random) for random in (False, True)])
     if item.is_data:
         raise InputError(f"{item.name} is data. Fit it, and there is something to compare it with.")
@@ -45,16 +48,28 @@ def compared(item: FieldItem, show: str = "side by side", data: Any = None) -> F
     require_comparable(item.field, data)
     makers = {
         "data": _data_panel,
-        "fit": lambda *_: Panel("fit"),
+        "fit": lambda *_: Panel("fit", judged=True),
         "error": _shape_error if data.is_shape else _value_error,
     }
     names = {TRUTH: ["data"], BOTH_PANELS: ["data", "fit"], "error": ["error"]}.get(show, list(makers))
-    return dataclasses.replace(item, data=data).in_panels(tuple(makers[name](item, data) for name in names), show)
+    panels = tuple(makers[name](item, data) for name in names)
+    return dataclasses.replace(item, data=data).in_panels(panels, show, Judge.of(item.field, data))
 
 
 def beside(item: FieldItem, rivals: Sequence[FieldLike]) -> Comparison:
-    """The item, and other fields under the same pose."""
-    return item.in_panels((Panel("SINR"), *(Panel(rival.about.name, rival) for rival in rivals)), CONVENTIONAL)
+    """The truth, the item, and other fields under the same pose. Without the data, the truth is the item at rest."""
+    data = item.data
+    with suppress(InputError):
+        data = data or demo_data(demo_of(item.field.about))
+    truth = (
+        dataclasses.replace(_data_panel(item, data), title="truth") if data else Panel("truth: the SINR at rest, moved")
+    )
+    titles = ["SINR", *(rival.about.name for rival in rivals)]
+    networks = (
+        Panel(f"{title} ({colour})", field, judged=True)
+        for title, field, colour in zip(titles, [None, *rivals], COLOURS, strict=False)
+    )
+    return item.in_panels((truth, *networks), CONVENTIONAL, Judge.of(item.field, data))
 
 
 def _data_panel(item: FieldItem, data: Dataset) -> Panel:

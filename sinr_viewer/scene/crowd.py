@@ -10,7 +10,7 @@ from sinr_viewer.fields import Field, FieldLike
 from sinr_viewer.scene.items.actions import BOTH
 from sinr_viewer.scene.items.base import SceneItem
 from sinr_viewer.scene.items.fields import Item
-from sinr_viewer.views import DisplayScale, DrawnMesh, NormalView, Sight, SurfaceView, View
+from sinr_viewer.views import CutView, DisplayScale, DrawnMesh, NormalView, Sight, SurfaceView, View
 from sinr_viewer.views.glyphs import arrow_mesh
 
 _RESOLUTIONS = np.array([16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512])
@@ -20,6 +20,7 @@ _AT_REST: WeakKeyDictionary[FieldLike, dict[object, DrawnMesh]] = WeakKeyDiction
 
 def joins_crowd(item: SceneItem, view: View) -> bool:
     plain = isinstance(item, Item) and isinstance(item.field, Field) and item.action == BOTH
+    plain = plain and not any(isinstance(each, CutView) and each.shown for each in item.views)
     return plain and (isinstance(view, SurfaceView) or (isinstance(view, NormalView) and item.keeps_angles))
 
 

@@ -105,7 +105,7 @@ def place_under(item: FieldItem, sight: Sight, cursor: Array) -> Array | None:
 
 def _hits(item: FieldItem, sight: Sight, cursor: Array) -> Iterator[tuple[Part, Array]]:
     """An isosurface or a slice comes before the plane that other views are read on."""
-    parts = (part for part in item.parts(sight) if not part.view.stays)
+    parts = (part for part in item.parts(sight) if not (part.view.stays or part.view.annotates))
     for part in sorted(
         parts, key=lambda part: not isinstance(part.view, IsosurfaceView | SliceView) or has_surface(item.field)
     ):

@@ -17,8 +17,9 @@ def live_errors(item: FieldItem) -> dict[str, float]:
     if not isinstance(item, Comparison) or item.comparison != CONVENTIONAL:
         field = acted_on(item.field, item.action) if isinstance(item, Item) else item.field
         return equivariance_error(field, item.pose, time=item.time)
-    errors = (equivariance_error(panel.field or item.field, item.pose, time=item.time) for panel in item.panels)
-    return {panel.title: max(error.values()) for panel, error in zip(item.panels, errors, strict=True)}
+    panels = [panel for panel in item.panels if panel.judged]
+    errors = (equivariance_error(panel.field or item.field, item.pose, time=item.time) for panel in panels)
+    return {panel.title.rpartition(" (")[0]: max(error.values()) for panel, error in zip(panels, errors, strict=True)}
 
 
 def marked_values(item: SceneItem) -> str:

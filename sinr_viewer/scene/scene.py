@@ -23,7 +23,7 @@ from sinr_viewer.scene.items.sources import Stored
 from sinr_viewer.scene.layers import Layer
 from sinr_viewer.scene.part import Part
 from sinr_viewer.scene.style import Style
-from sinr_viewer.views import BoxView, ColouredView, FrameView, IsosurfaceView, Sight, SurfaceView, View
+from sinr_viewer.views import BoxView, ColouredView, CutView, FrameView, IsosurfaceView, Sight, SurfaceView, View
 
 MOST_ITEMS = 2000
 PALETTE = ("#f4e3c1", "#8ecae6", "#f4a6a0", "#a8d5a2", "#c9b1e8", "#ffcf70", "#7fd1c7", "#f2b5d9")
@@ -157,6 +157,7 @@ class Scene(Pictured):
             replace(item.alone(), field=twin.field, display=twin.display, stored=twin.stored),
         )
         item = item if np.array_equal(weights, twin.field.latent.scalars) else item.blended(weights)
+        item = replace(item, views=tuple(replace(v, shown=False) if isinstance(v, CutView) else v for v in item.views))
         Scene([self.item, item])  # It refuses a field of another dimension, which could not be placed.
         centre, ratio = _centre(item), _radius(self.item) / _radius(item)
         resized = Transform.scale(np.full(self.dim, 1 if 0.2 < ratio < 5 else ratio)).about(centre)
@@ -220,10 +221,11 @@ class Scene(Pictured):
     def holding(self, corners: Array, pixels: tuple[int, int]) -> Sight:
         """The sight from the usual side that holds these points."""
         sight = sight_of(corners, pixels)
-        if not (outlook := self.items[0].outlook):
+        if not (outlook := self.items[0].outlook) or (self.items[1:] and has_surface(self.items[0].subject)):
             return sight
         sides = np.ptp(corners, axis=0)
-        side = 1.15 * np.linalg.norm(sides) if self.items[1:] else 1.35 * sides.max()
+        is_shape = has_surface(self.items[0].subject)  # It has no box, and is rounder.
+        side = 1.15 * np.linalg.norm(sides) if self.items[1:] else sides.max() * (1 if is_shape else 1.35)
         return replace(sight, forward=outlook[0], up=outlook[1], height=side * max(pixels[1] / pixels[0], 1))
 
     def sharing_colours(self) -> Scene:

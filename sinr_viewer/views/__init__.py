@@ -7,6 +7,7 @@ from sinr_viewer.views.display import DisplayScale
 from sinr_viewer.views.drawables import Arrows, Drawable, DrawnMesh, Labels, Lines, Raster, Volume, legends_of
 from sinr_viewer.views.kinds.arrows import ArrowView
 from sinr_viewer.views.kinds.box import BoxView
+from sinr_viewer.views.kinds.cuts import CutView
 from sinr_viewer.views.kinds.flow_lines import ParticleView, StreamlineView
 from sinr_viewer.views.kinds.frame import FrameView
 from sinr_viewer.views.kinds.images import BackgroundView
@@ -33,6 +34,7 @@ VIEWS: tuple[type[View], ...] = (
     ProbeView,
     FrameView,
     SliceView,
+    CutView,
     VolumeView,
 )
 
@@ -51,6 +53,7 @@ __all__ = [
     "ColourScale",
     "ColouredView",
     "ContourView",
+    "CutView",
     "DisplayScale",
     "Drawable",
     "DrawnMesh",

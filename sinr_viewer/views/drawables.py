@@ -16,18 +16,21 @@ import numpy as np
 from sinr_viewer.geometry import Array, FieldType, Transform, TriangleMesh
 from sinr_viewer.views.colours import ColourScale
 
+INSIDE = 0.22  # How bright the inside of a hollow mesh is.
+
 
 @dataclass(frozen=True, eq=False)
 class DrawnMesh(TriangleMesh):
     """In 3D it is lit, and smoothly if it has normals. With no colours, it is coloured by its normals.
 
     `lighter` meshes can stand in for it while it moves. If it is a set of like glyphs, `each` is the number of
-    vertices in one.
+    vertices in one. If it is `hollow`, the backs of its faces are dark.
     """
 
     legend: ColourScale | None = None
     lighter: tuple[DrawnMesh, ...] = ()
     each: int = 0
+    hollow: bool = False
     values: Array | None = None
 
     def in_scale(self, scale: ColourScale) -> DrawnMesh:
@@ -164,9 +167,10 @@ class Raster:
         return pixels if self.opacity == 1 else (pixels * [1, 1, 1, self.opacity]).astype(np.uint8)
 
     def alike(self, other: object) -> bool:
-        """Whether they differ only in their colours, in the plane."""
-        same_place = isinstance(other, Raster) and (self.pixels.shape, self.box) == (other.pixels.shape, other.box)
-        return same_place and self.box.dim == 2 and isinstance(other, Raster) and _same_scale(self, other)
+        """Whether they differ only in their colours, and in 3D in their place."""
+        if not (isinstance(other, Raster) and self.pixels.shape == other.pixels.shape and _same_scale(self, other)):
+            return False
+        return self.box.dim == other.box.dim == 3 or self.box == other.box
 
     def __rmatmul__(self, g: Transform) -> Raster:
         moved = replace(self, box=g @ self.box, lighter=tuple(g @ raster for raster in self.lighter))
@@ -211,11 +215,12 @@ class Volume:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """`texts`, centred on (N, d) `places`. They are never markup."""
+    """`texts`, centred on (N, d) `places`. They are never markup, and no wider than any `room`."""
 
     places: Array
     texts: tuple[str, ...]
     small: bool = False
+    room: float | None = None
     legend: None = None
     values: None = None
 

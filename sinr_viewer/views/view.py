@@ -102,12 +102,15 @@ class View(ABC):
     """A way to draw a field, with its settings.
 
     Its `handles` are the settings that hold points which can be dragged. One that `stays` ignores the pose.
+    One that `lags` is drawn only a few times a second during a drag.
     """
 
     name: ClassVar[str]
     tip: ClassVar[str]
     handles: ClassVar[tuple[str, ...]] = ()
     stays: ClassVar[bool] = False
+    lags: ClassVar[bool] = False
+    annotates: ClassVar[bool] = False  # It draws words or a plot, and not the field.
     belongs_to: ClassVar[str] = ""  # The view whose companion it is.
     shown: bool = True
 
@@ -140,8 +143,9 @@ class View(ABC):
         return value
 
     def settings(self) -> dict[str, Any]:
-        """As plain Python values."""
-        return {entry.name: np.asarray(getattr(self, entry.name)).tolist() for entry in dataclasses.fields(self)}
+        """As plain Python values. Those that are `passing` are filled in when it is drawn."""
+        own = (entry for entry in dataclasses.fields(self) if not entry.metadata.get("passing"))
+        return {entry.name: np.asarray(getattr(self, entry.name)).tolist() for entry in own}
 
     @classmethod
     @abstractmethod

@@ -23,6 +23,9 @@ class Dock(QWidget):
     def stack(self, *parts: QWidget, foot: Sequence[QWidget] = ()) -> None:
         column, whole = QVBoxLayout(self._body), QVBoxLayout(self)
         column.setContentsMargins(0, 0, 2, 0)
+        whole.setContentsMargins(6, 2, 4, 2)
+        whole.setSpacing(3)
+        column.setSpacing(4)
         for part in parts:
             column.addWidget(part)
         column.addStretch()

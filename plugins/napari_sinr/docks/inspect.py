@@ -18,7 +18,7 @@ from napari_sinr.widgets.controls import label, named, section
 from napari_sinr.widgets.curve import Curves, Line
 from napari_sinr.widgets.messages import reporting
 from sinr_viewer.analysis import error_by_angle
-from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields import Field, FieldLike
 from sinr_viewer.fitting.conventional import train_conventional, weights_of
 from sinr_viewer.scene import FieldItem, Item
 from sinr_viewer.scene.comparison import CONVENTIONAL, beside
@@ -86,7 +86,7 @@ class InspectDock(Dock):
         with self.action.changed.blocked(), self.mark.changed.blocked(), self.compare.changed.blocked():
             self.action.value, self.mark.value = single.action if single else BOTH, bool(single and single.mark)
             self.compare.value = self.trainer.busy or bool(item and item.comparison == CONVENTIONAL)
-        self.compare.enabled = not (item and item.is_data)
+        self.compare.enabled = bool(item and isinstance(item.field, Field))
         self.meaning.setText(_MEANINGS[self.action.value])
 
     def _measure(self) -> None:

@@ -24,7 +24,9 @@ class GroupPanel(QWidget):
         self._note = label("group_note")
         self._inputs = (self._family, self._order, self._scales)
         rows = form(self)
-        rows.addRow("group", row(*(widget.native for widget in self._inputs)))
+        self._order_label = label()
+        self._order_label.setText("N =")
+        rows.addRow("group", row(self._family.native, self._order_label, self._order.native, self._scales.native))
         rows.addRow(self._note)
         for widget in self._inputs:
             widget.changed.connect(self._on_chosen)
@@ -55,4 +57,5 @@ class GroupPanel(QWidget):
             for widget, value in zip(self._inputs, (group.family, group.order, group.scales), strict=True):
                 with widget.changed.blocked():
                     widget.value = value
+            self._order_label.setVisible(group.discrete)
             self._order.visible, self._scales.visible = group.discrete, not group.allows("shear")

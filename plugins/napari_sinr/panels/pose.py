@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from magicgui import widgets
-from qtpy.QtCore import QElapsedTimer, QTimer
+from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QWidget
 
 from napari_sinr.sync.controller import SceneController
@@ -16,8 +16,6 @@ from napari_sinr.widgets.controls import NumberControl, button, form, row
 from sinr_viewer.geometry import Transform
 from sinr_viewer.geometry.groups import Group
 from sinr_viewer.scene import Pose
-
-_PLAY_SECONDS = 8.0  # For the whole range of time.
 
 
 class PosePanel(QWidget):
@@ -29,7 +27,9 @@ class PosePanel(QWidget):
         self._transform: Transform | None = None
         self._span: tuple[float, ...] | None = ()
         self._group: Group | None = None
-        self._rows = form(self)
+        self._rows, self.turns = form(self), QWidget()
+        self._turns = form(self.turns)  # Buttons for exact turns, which the dock puts elsewhere.
+        self._quarters: dict[NumberControl, QWidget] = {}
         self.rotate = [self._rotation_row(axis) for axis in "xyz"]
         self.scale = NumberControl("scale", "A factor, about z's origin.", self._on_scale, logarithmic=True)
         self.scale.setRange(0.1, 10)
@@ -42,12 +42,11 @@ class PosePanel(QWidget):
         self.mirror.changed.connect(lambda on: self._steer(mirror=on))
         reset = button("Reset", "Back to the pose in which the field was opened.", self.reset)
         home = button("Centre view", "Point the camera at the field.", controller.go_home)
-        self._rows.addRow(self.mirror.native, row(reset, home))
         self.time = NumberControl("time", "The time at which the field is evaluated.", self._on_time)
-        self.play = button("Play", "Run through time, again and again.", self._toggle_play)
-        self._rows.addRow("time", row(self.time, self.play))
-        self._player, self._clock = QTimer(self, interval=16), QElapsedTimer()
-        self._player.timeout.connect(self._advance)
+        self.time.loops = True
+        self.time.button.setObjectName("play")
+        self._rows.addRow("time", self.time)
+        self._rows.addRow(self.mirror.native, row(reset, home))
         controller.opened.connect(self._on_opened)
         controller.changed.connect(self._on_changed)
         self._on_opened()
@@ -58,21 +57,22 @@ class PosePanel(QWidget):
         control.setRange(-180, 180)
         quarters = [
             button(
-                f"{step:+}".replace("-", "−"),
+                f"{step:+}°".replace("-", "−"),
                 f"Turn by {step}°.",
                 partial(self._turn, control, step),
                 f"rotate_{axis}_{name}_90",
             )
             for name, step in (("minus", -90), ("plus", 90))
         ]
-        self._rows.addRow(f"rotate {axis}", row(control, *quarters))
+        control.loops, self._quarters[control] = True, row(*quarters)
+        self._rows.addRow(f"rotate {axis.upper()}", control)
+        self._turns.addRow(f"turn about {axis.upper()}", self._quarters[control])
         return control
 
     def _move_row(self, axis: str) -> NumberControl:
         change = partial(self._on_component, "move", "xyz".index(axis))
         control = NumberControl(f"move_{axis}", f"A shift along {axis}, in the data's units.", change)
-        control.text.native.setFixedWidth(96)  # Data's units can give long numbers, such as −1.23457e-05.
-        self._rows.addRow(f"move {axis}", control)
+        self._rows.addRow(f"move {axis.upper()}", control)
         return control
 
     def _distortion_row(self, part: str, index: int, axes: str) -> NumberControl:
@@ -80,11 +80,12 @@ class PosePanel(QWidget):
         change = partial(self._on_component, part, index)
         control = NumberControl(f"{part}_{axes}", tip, change, logarithmic=part == "stretch")
         control.setRange(*(0.25, 4) if part == "stretch" else (-1.5, 1.5))
-        self._rows.addRow(f"{part} {axes}", control)
+        self._rows.addRow(f"{part} {axes.upper()}", control)
         return control
 
     def reset(self) -> None:
         if item := self._controller.item:
+            NumberControl.stop_all(self)
             self._transform = None
             self._controller.update(replace(item, pose=Transform.identity(item.dim)))
 
@@ -115,27 +116,13 @@ class PosePanel(QWidget):
         if (scene := self._controller.scene) and scene.item.time_range:
             self._controller.update(scene.at(time))
 
-    def _toggle_play(self) -> None:
-        self._set_playing(not self._player.isActive())
-
-    def _set_playing(self, playing: bool) -> None:
-        self._player.start() if playing else self._player.stop()
-        self.play.setText("Pause" if playing else "Play")
-        self._clock.start()
-
-    def _advance(self) -> None:
-        first, span = self.time.minimum(), self.time.maximum() - self.time.minimum()
-        self.time.setValue(
-            first + (self.time.value() - first + span * self._clock.restart() / 1000 / _PLAY_SECONDS) % span
-        )
-
     def _on_opened(self) -> None:
         item, self._transform = self._controller.item, None
-        self._set_playing(False)
+        NumberControl.stop_all(self)
         self.setEnabled(item is not None)
         solid = item is None or item.dim == 3
         self._group = None
-        self._rows.labelForField(self.rotate[2].parent()).setText("rotate z" if solid else "rotate")
+        self._rows.labelForField(self.rotate[2]).setText("rotate Z" if solid else "rotate")
         scene, reach = self._controller.scene, item.display.radius if item else 1.0
         if scene and item and scene.items[1:]:
             reach = max(float(np.abs(other.reach(at_rest=False) - item.display.origin).max()) for other in scene.items)
@@ -151,8 +138,8 @@ class PosePanel(QWidget):
         item = self._controller.item
         if (span := item and item.time_range) != self._span:
             self._span = span or None
-            self._set_playing(False)
-            self._show_row(self.time.parent(), bool(span))
+            self.time.play(False)
+            self._show_row(self.time, bool(span))
             self.time.setRange(*(span or (0, 1)))
         if item is not None:
             self.time.display(item.time or 0.0)
@@ -181,11 +168,13 @@ class PosePanel(QWidget):
         flat = ("rotate_z", "scale", "move_x", "move_y", "stretch_x", "stretch_y", "shear_xy")
         for control in (*self.rotate, self.scale, *self.stretch, *self.shear, *self.move_by):
             offered = group.allows(name := control.objectName()) and (dim == 3 or name in flat)
-            self._show_row(control.parent() if control in self.rotate else control, offered)
+            self._show_row(control, offered)
+            if control in self._quarters:
+                self._turns.setRowVisible(self._quarters[control], offered)
         self.mirror.enabled = group.allows("mirror")
         step = 360 / group.order if group.discrete else 90
         for name, sign in (("minus", "−"), ("plus", "+")):
-            self.findChild(QWidget, f"rotate_z_{name}_90").setText(f"{sign}{step:.3g}")
+            self.turns.findChild(QWidget, f"rotate_z_{name}_90").setText(f"{sign}{step:.3g}°")
 
     def _turn(self, control: NumberControl, degrees: float) -> None:
         if self._group and self._group.discrete:

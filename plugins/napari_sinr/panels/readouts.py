@@ -1,14 +1,17 @@
-"""What the dock reports: z as numbers, the keys to the colours, the values under the cursor, and its speed."""
+"""What the dock reports: z as numbers, the last error, and its speed."""
 
 from __future__ import annotations
 
+from textwrap import shorten
+from typing import Any
+
+from napari.utils.notifications import NotificationSeverity, notification_manager
 from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from napari_sinr.sync.controller import SceneController
-from napari_sinr.widgets.controls import label, lay_out
+from napari_sinr.widgets.controls import label
 from sinr_viewer.fields.devices import choose_device, describe_device
-from sinr_viewer.scene.probe import reading
 from sinr_viewer.views.kinds.frame import FRAME_COLOURS
 
 
@@ -16,20 +19,21 @@ class LatentReadout(QWidget):
     """One row for each of z's vectors, in the colour of its arrow, and one for the origin."""
 
     def __init__(self, controller: SceneController) -> None:
-        super().__init__(objectName="latent", toolTip="The latent z: its vectors v and its origin t, as x, y, z.")
+        super().__init__(objectName="latent", toolTip="The latent z is these vectors and this origin.")
         self._controller, grid = controller, QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(0)
-        self._cells = [[label() for _ in range(4)] for _ in range(4)]
-        for index, (cells, name) in enumerate(zip(self._cells, ("v₁", "v₂", "v₃", "t"), strict=True)):
-            cells[0].setText(name)
-            if index < 3:
-                cells[0].setStyleSheet(f"color: {FRAME_COLOURS[index]}; font-weight: bold")
+        self._heading, *self._cells = ([label() for _ in range(4)] for _ in range(5))
+        names = ("latent z", "first vector", "second vector", "third vector", "origin")
+        for index, (cells, name) in enumerate(zip([self._heading, *self._cells], names, strict=True)):
             for column, cell in enumerate(cells):
+                cell.setText(" XYZ"[column] if column else name)
                 cell.setWordWrap(False)
                 cell.setAlignment(Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft)
-                cell.setFixedWidth(84 if column else 24)
+                cell.setFixedWidth(78 if column else 96)
                 grid.addWidget(cell, index, column)
+        for cells, colour in zip(self._cells, FRAME_COLOURS, strict=False):
+            cells[0].setStyleSheet(f"color: {colour}; font-weight: bold")
         # Numbers cannot be read at the rate of a drag, and laying them out takes time from it.
         self._timer = QTimer(self, singleShot=True, interval=100)
         self._timer.timeout.connect(self._display)
@@ -41,10 +45,11 @@ class LatentReadout(QWidget):
             self._timer.start()
 
     def _display(self) -> None:
-        item = self._controller.item
+        item = self._controller.field_item
         self.setVisible(item is not None)
         if item is None:
             return
+        self._heading[3].setVisible(item.dim == 3)
         latent = item.pose @ item.latent
         largest = abs(latent.frame).max()
         vectors = dict(enumerate((latent.frame.T / largest).round(9) * largest + 0.0)) | {3: latent.origin}
@@ -55,31 +60,22 @@ class LatentReadout(QWidget):
                     cell.setText(f"{vectors[index][column - 1]:.{4 if index < 3 else 5}g}")
 
 
-class CursorReadout(QWidget):
-    """The position and the values under the cursor."""
+class ErrorReadout(QLabel):
+    """In full, because napari's own message shows only its first words. It goes with the next change."""
 
     def __init__(self, controller: SceneController) -> None:
-        super().__init__()
-        self._controller, self._text = controller, label("cursor")
-        self._text.setAlignment(Qt.AlignmentFlag.AlignTop)
-        lay_out(self, self._text)
-        self._timer = QTimer(self, singleShot=True, interval=60)
-        self._timer.timeout.connect(self._display)
-        controller.viewer.cursor.events.position.connect(self._schedule)
-        controller.settled.connect(self._schedule)
+        super().__init__(objectName="error", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.setStyleSheet("color: #ff8a80")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        notification_manager.notification_ready.connect(self._display)
+        controller.changed.connect(self.hide)
         self.hide()
 
-    def _schedule(self, *_: object) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
-
-    def _display(self) -> None:
-        controller, text = self._controller, ""
-        position, back = controller.viewer.cursor.position, controller.axes.to_napari.inverse()
-        if (item := controller.field_item) and not controller.pending and len(position) >= back.dim:
-            text = reading(item, controller.sight(), back @ position[-back.dim :])
-        self._text.setText(text)
-        self.setVisible(bool(text))
+    def _display(self, notification: Any) -> None:
+        if notification.severity == NotificationSeverity.ERROR:
+            self.setText(shorten(str(notification.message), 500, placeholder=" …"))
+            self.show()
 
 
 class SpeedReadout(QLabel):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,10 +11,9 @@ from napari.utils.notifications import show_info
 from qtpy.QtWidgets import QFileDialog, QSpinBox, QWidget
 
 from napari_sinr.lazy_image import add_lazy_image
+from napari_sinr.session.tasks import TaskBar
 from napari_sinr.sync.controller import SceneController
-from napari_sinr.sync.worker import Worker
 from napari_sinr.widgets.controls import ask_where, button, form, row
-from napari_sinr.widgets.messages import reporting
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import Field
 from sinr_viewer.files import suffix_of, writable
@@ -28,26 +25,28 @@ _SHOWN, _ALL = "what is shown", "all channels"
 
 
 class SavePanel(QWidget):
-    def __init__(self, controller: SceneController) -> None:
+    def __init__(self, controller: SceneController, tasks: TaskBar) -> None:
         super().__init__()
-        self._controller, self.worker = controller, Worker(controller)
-        self._resolution = QSpinBox(objectName="export_resolution", maximum=1 << 20, specialValueText="usual cells")
+        self._controller, self._tasks = controller, tasks
+        self._resolution = QSpinBox(objectName="export_resolution", maximum=1 << 20, specialValueText="automatic")
+        self._resolution.setSuffix(" cells")
         self._resolution.setToolTip("Cells along the longest side.")
-        self._solid = widgets.CheckBox(text="solid", tooltip="Close a mesh's holes, and make it watertight.")
+        self._solid = widgets.CheckBox(text="watertight mesh", tooltip="Close a mesh's holes, and make it watertight.")
         self._solid.native.setObjectName("solid")
-        self._writers = [
-            button("Export…", "Write the scene as one mesh, or the selected field as a grid.", self._export),
-            button("At points…", "Write the values at the points in a file of yours.", self._export_points),
-        ]
+        self.export = button("Export…", "Write the scene as one mesh, or the selected field as a grid.", self._export)
+        at_points = button(
+            "Values at my points…", "Write the values at the points in a file.", self._export_points, "at_points"
+        )
         self._what = widgets.ComboBox(choices=self._choices, tooltip="What goes into a grid, or is taken at points.")
         self._what.native.setObjectName("export_what")
         self._embed = widgets.CheckBox(text="with its photographs", tooltip="Store their pixels, not only their paths.")
         self._embed.native.setObjectName("embed_frames")
         rows = form(self)
         rows.addRow("values", self._what.native)
-        rows.addRow(self._writers[0], row(self._resolution, self._solid.native))
-        lazy = button("Lazy image", "Add the field as a multiscale image, evaluated where you look.", self._add_lazy)
-        rows.addRow(button("Save field…", "Write a .sinr file.", self._save), row(self._writers[1], lazy))
+        rows.addRow("resolution", row(self._resolution, self._solid.native))
+        tip = "Add the field as an Image layer that is evaluated only where you look."
+        rows.addRow(row(at_points, button("Add as a zoomable image", tip, self._add_lazy, "lazy_image")))
+        rows.addRow(button("Save field…", "Write the network as a .sinr file.", self._save))
         rows.addRow(self._embed.native)
         controller.opened.connect(self._on_opened)
         self._on_opened()
@@ -92,24 +91,13 @@ class SavePanel(QWidget):
     def _write(self, scene: Scene, path: Path, **options: Any) -> None:
         # Only shapes can be joined, so of any other scene it is the selected field that is written.
         if path.suffix.lower() in MESH_WRITERS:
-            self.in_background(partial(export, scene, path, **options))
+            self._tasks.start(partial(export, scene, path, **options), path)
             return
         if path.is_file():
             writable(path, [suffix_of(path)], scene.inputs)
         item, choice = scene.field_item, self._what.value
         channels = {_SHOWN: item.shown_quantities(), _ALL: list(item.field.channels)}.get(choice, [choice])
-        self.in_background(partial(export, item, path, channels=channels, **options))
-
-    def in_background(self, write: Callable[[], Path]) -> None:
-        for widget in self._writers:
-            widget.setEnabled(False)
-        self.worker.submit(lambda _: write(), self._on_written)
-
-    def _on_written(self, future: Future[Path]) -> None:
-        with reporting():
-            show_info(f"Saved {future.result()}")
-        for widget in self._writers:
-            widget.setEnabled(True)
+        self._tasks.start(partial(export, item, path, channels=channels, **options), path)
 
     def _add_lazy(self) -> None:
         add_lazy_image(self._controller, self._item(), self._resolution.value() or None)

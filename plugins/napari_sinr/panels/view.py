@@ -8,13 +8,15 @@ from functools import partial
 from typing import Any
 
 from qtpy.QtCore import QSignalBlocker
-from qtpy.QtWidgets import QCheckBox, QComboBox, QLineEdit, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QVBoxLayout, QWidget
 
 from napari_sinr.sync.controller import SceneController
-from napari_sinr.widgets.controls import NumberControl, combo_box, form
+from napari_sinr.widgets.controls import NumberControl, button, combo_box, form, label, row
 from napari_sinr.widgets.messages import reporting
+from sinr_viewer.extract import has_surface
 from sinr_viewer.scene import FieldItem, SceneItem
-from sinr_viewer.views import ColouredView, View
+from sinr_viewer.scene.looks import LOOKS, in_look
+from sinr_viewer.views import ColouredView, FrameView, View
 from sinr_viewer.views.kinds.levels import LevelView
 
 _OF_COLOURS = ("colormap", "limits", "scale")
@@ -38,16 +40,26 @@ class ViewPanel(QWidget):
         self._body.deleteLater()
         self._body, self._rows, self._views = QWidget(), [], ()
         self.layout().addWidget(self._body)
-        rows = form(self._body)
-        if item := self._controller.item:
-            for view in item.views:
-                switch = QCheckBox(view.name, objectName=f"{view.name}_shown", toolTip=view.tip)
-                settings = ViewSettings(self._controller, item, view)
-                switch.toggled.connect(partial(settings.set, "shown"))
-                rows.addRow(switch)
-                rows.addRow(settings)
-                self._rows.append((switch, settings))
+        rows, switches = form(self._body), QGridLayout()
+        switches.setVerticalSpacing(0)
+        if (field := self._controller.field_item) and has_surface(field.field):
+            looks = (button(look, "One of the paper's views.", partial(self._look, look)) for look in LOOKS)
+            rows.addRow(row(*looks))
+        rows.addRow(switches)
+        item = self._controller.item
+        for index, view in enumerate(item.views if item else ()):
+            assert item
+            switch = QCheckBox(title_of(view), objectName=f"{view.name}_shown", toolTip=view.tip)
+            settings = ViewSettings(self._controller, item, view)
+            switch.toggled.connect(partial(settings.set, "shown"))
+            switches.addWidget(switch, *divmod(index, 3))
+            rows.addRow(settings)
+            self._rows.append((switch, settings))
         self._display()
+
+    def _look(self, look: str) -> None:
+        if item := self._controller.field_item:
+            self._controller.update(in_look(item, look))
 
     def _display(self) -> None:
         if (item := self._controller.item) and item.views is not self._views:
@@ -59,11 +71,17 @@ class ViewPanel(QWidget):
                     settings.display(item, view)
 
 
+def title_of(view: View) -> str:
+    return "latent's arrows" if isinstance(view, FrameView) else view.name
+
+
 class ViewSettings(QWidget):
     def __init__(self, controller: SceneController, item: SceneItem, view: View) -> None:
         super().__init__()
         self._controller, self._name, self._rows = controller, view.name, form(self)
-        self._rows.setContentsMargins(22, 0, 0, 0)
+        self._rows.addRow(heading := label())
+        heading.setText(title_of(view))
+        heading.setEnabled(False)
         self._controls: dict[str, tuple[QWidget, Callable[[Any], None]]] = {}
         for setting in sorted(dataclasses.fields(view), key=lambda setting: setting.name in _OF_COLOURS):
             tip, span, among, kind = (setting.metadata.get(key) for key in ("tip", "span", "among", "control"))

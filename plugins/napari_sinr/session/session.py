@@ -14,6 +14,8 @@ from napari_sinr.session.history import History
 from napari_sinr.session.legends import CanvasLegends
 from napari_sinr.session.mouse import on_press
 from napari_sinr.session.opener import Opener
+from napari_sinr.session.overlays import CanvasWords
+from napari_sinr.session.tasks import TaskBar
 from napari_sinr.sync.controller import SceneController
 from napari_sinr.sync.sliders import SliderLink
 
@@ -40,6 +42,7 @@ class Session:
         if self.controller.window is None and not self._closed:
             self.controller.watch(window)
             CanvasLegends(self.controller, window.findChild(QOpenGLWidget))
+            self._words = CanvasWords(self.controller, window.findChild(QOpenGLWidget))
             CloseGuard(self.controller, window, self.unsaved, self.close)
             take_drops(window, self.opener.open)
 
@@ -47,6 +50,10 @@ class Session:
         """What closing the window would lose."""
         running = (
             [f"the running fit of {data.about.name}"] if (data := self.fitter.data) and not self.fitter.unasked else []
+        )
+        window = self.controller.window
+        running += ["a file that is being written"] * any(
+            bar.worker.busy for bar in (window.findChildren(TaskBar) if window else ())
         )
         return running + self.controller.recent.unsaved(self.controller.scene)
 

@@ -12,10 +12,22 @@ from napari_sinr.sync.colours import from_layer, name_of, shift_of
 from napari_sinr.sync.content import Content, blank, colours_of, content_of, fill, image_of, paint_of
 from sinr_viewer.geometry import Transform
 from sinr_viewer.scene import Part
-from sinr_viewer.views import Arrows, ColouredView, Drawable, DrawnMesh, Labels, Raster, Sight, Volume
+from sinr_viewer.views import (
+    Arrows,
+    BoxView,
+    ColouredView,
+    Drawable,
+    DrawnMesh,
+    FrameView,
+    Labels,
+    Raster,
+    Sight,
+    Volume,
+)
 from sinr_viewer.views.glyphs import mesh_of
 
 _LIVE = 1 / 30  # Seconds. On a GPU that draws a part this quickly, every tick evaluates the network in full.
+_LAG = 0.4  # Seconds.
 _SPARE_ARROWS = 1.25  # Room in a layer for more arrows than it has now, so that drafts fit without a new upload.
 
 
@@ -62,11 +74,16 @@ class LayerBinding:
         self.held: Drawing | None = None
         self._pose: Transform | None = None
         self._controls: tuple[Any, tuple[float, float]] | None = None  # As the layer last had them.
-        self._node_differs = False
+        self._node_differs, self._next_draft = False, 0.0
 
     @property
     def hidden(self) -> bool:
         return self.layer is not None and not self.layer.visible
+
+    @property
+    def has_moved(self) -> bool:
+        held = self.held
+        return bool(held and self._pose != held.part.pose and not isinstance(held.part.view, FrameView | BoxView))
 
     def is_settled(self, part: Part, sight: Sight) -> bool:
         drawing = self.drawing
@@ -83,8 +100,9 @@ class LayerBinding:
         drawing = self.drawing
         if drawing and self._pose == part.pose and drawing.part.looks_like(replace(part, pose=drawing.part.pose)):
             return
-        if drawing and self._recolour(drawing, part):
+        if drawing and (self._recolour(drawing, part) or (part.view.lags and time.perf_counter() < self._next_draft)):
             return
+        self._next_draft = time.perf_counter() + _LAG
         if drawing and drawing.outdated:
             drawing = self.drawing = Drawing.ready(drawing.part, drawing.sight, drawing.drawable, self._axes)
         if drawing and part.field.device.type != "cpu" and not drawing.sight.draft and drawing.seconds < _LIVE:
@@ -208,7 +226,14 @@ class LayerBinding:
         """Into the layer's own buffers, if it fits there and the layer has not been moved."""
         if not (isinstance(drawable, Arrows | DrawnMesh | Raster) and drawable.alike(before.drawable)):
             return False
-        if isinstance(drawable, Raster):
+        if isinstance(drawable, Raster) and drawable.box.dim == 3:
+            if fits := self._pose == before.part.pose:
+                sheet = content_of(drawable, self._axes, redrawn=True)
+                vispy_fast_path.retexture(self.layer, sheet.attributes["texture"])
+                vispy_fast_path.reshape(
+                    self.layer, sheet.data[0], sheet.attributes["vertex_colors"], self._viewer.dims.displayed
+                )
+        elif isinstance(drawable, Raster):
             if fits := self._pose == before.part.pose:
                 vispy_fast_path.repaint(self.layer, image_of(drawable))
         elif fits := len((shell := mesh_of(drawable)).vertices) <= len(self.layer.vertices):

@@ -45,6 +45,7 @@ class SceneController(QObject):
     opened = Signal()  # Another field is selected, or none.
     replaced = Signal()  # By another scene, or by none.
     changed = Signal()
+    ticked = Signal()  # A change has reached the layers.
     settled = Signal()
 
     def __init__(self, viewer: Any) -> None:
@@ -155,7 +156,7 @@ class SceneController(QObject):
             self.go_home()
 
     def go_home(self, *, turning: bool = True) -> None:
-        """Show everything: from the front, or without `turning` the camera."""
+        """Show everything: from the usual side, or without `turning` the camera."""
         if self.scene is not None:
             now = self.sight()
             camera = replace(
@@ -208,6 +209,7 @@ class SceneController(QObject):
             if layers == list(self.viewer.layers):  # Making a layer takes much longer than a frame of a drag.
                 self.meter.ticked(began, self.layer_set.faces())
         self._settle_timer.start()
+        self.ticked.emit()
 
     def draw_now(self, pixels: tuple[int, int]) -> None:
         """Settle at once, on this thread, for a canvas of this width and height at the camera's zoom."""
@@ -287,6 +289,7 @@ class SceneController(QObject):
         elif not self.busy:
             with self._own_change():
                 self.layer_set.show_colours()
+                self.layer_set.darken_insides(self.sight().mirrored)
             self.settled.emit()
 
     @contextmanager

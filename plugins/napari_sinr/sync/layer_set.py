@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,12 +12,14 @@ import numpy as np
 from napari.layers import Layer
 
 from napari_sinr.from_layers import unit_of
+from napari_sinr.sync import vispy_fast_path
 from napari_sinr.sync.axes import Axes
 from napari_sinr.sync.binding import Drawing, LayerBinding
 from napari_sinr.sync.content import Content, fill
 from sinr_viewer.scene import Part
 from sinr_viewer.scene.layers import Layer as Look
-from sinr_viewer.views import Drawable, Sight
+from sinr_viewer.views import Drawable, DrawnMesh, Sight
+from sinr_viewer.views.drawables import INSIDE
 
 
 class LayerSet:
@@ -92,6 +95,30 @@ class LayerSet:
         for binding in self.bindings.values():
             binding.show_colours()
 
+    def darken_insides(self, mirrored: bool) -> None:
+        for binding in self.bindings.values():
+            drawable = binding.drawing and binding.drawing.drawable
+            if binding.layer is not None and binding.content and binding.content.kind == "surface":
+                is_hollow = isinstance(drawable, DrawnMesh) and drawable.hollow
+                vispy_fast_path.darken_backs(binding.layer, INSIDE if is_hollow else 1.0, mirrored)
+
+    def has_moved(self) -> bool:
+        """Whether any of the field that can be seen was moved, and not evaluated where it is."""
+        return any(binding.has_moved for binding in self._shown())
+
+    @contextmanager
+    def lettered(self, ink: str, factor: float) -> Iterator[None]:
+        """For a while, our words have this colour, and are so much larger."""
+        texts = [b.layer.text for b in self.bindings.values() if b.layer is not None and hasattr(b.layer, "text")]
+        usual = [(text.color, text.size) for text in texts]
+        try:
+            for text in texts:
+                text.color, text.size = ink, text.size * factor
+            yield
+        finally:
+            for text, (colour, size) in zip(texts, usual, strict=True):
+                text.color, text.size = colour, size
+
     def set_units(self, units: tuple[str, ...]) -> None:
         for layer in filter(self.owns, self._viewer.layers):
             if (unit_of(layer) or "pixel") != units[0]:
@@ -125,6 +152,8 @@ class LayerSet:
                 if len(layers) == 1:  # napari moves the camera for its first layer.
                     axes.look(self._viewer, sight)
         self.sweep()
+        if added:
+            self.darken_insides(sight.mirrored)
         # Only now are the names free.
         for name, layer in added.items():
             layer.name = name

@@ -7,11 +7,16 @@ rest of the viewer hears of it when the settled drawing comes, through the usual
 
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from vispy.color import Colormap
+from vispy.visuals.filters.base_filter import Filter
 
 from sinr_viewer.geometry import Array, Transform
+
+_DARKEN = "void darken() { gl_FragColor.rgb *= gl_FrontFacing ? $front : $back; }"
+_DARKENERS: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
 def _node(layer: Any) -> Any:
@@ -59,6 +64,17 @@ def rescale(layer: Any, colormap: Any, limits: tuple[float, float]) -> None:
         scaling["cmin"], scaling["cmax"] = limits
     node.shared_program["texture2D_LUT"] = Colormap(colormap.colors, colormap.controls).texture_lut()
     node.update()
+
+
+def darken_backs(layer: Any, share: float, mirrored: bool) -> None:
+    """napari lights both sides of a face alike. A `mirrored` camera swaps them."""
+    node = _node(layer)
+    if node not in _DARKENERS and share != 1:
+        _DARKENERS[node] = Filter(fcode=_DARKEN, fpos=8)
+        node.attach(_DARKENERS[node])
+    if darkener := _DARKENERS.get(node):
+        darkener.fshader["front"], darkener.fshader["back"] = (share, 1.0) if mirrored else (1.0, share)
+        node.update()
 
 
 def retexture(layer: Any, pixels: Array) -> None:

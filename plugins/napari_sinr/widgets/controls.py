@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
-from qtpy.QtCore import QSignalBlocker, Qt, QTimer, Signal
+from qtpy.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer, Signal
 from qtpy.QtWidgets import (
     QComboBox,
     QFileDialog,
@@ -27,12 +27,14 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.files import suffix_of
 
 _STOPS = 1440
+_SWEEP = 8.0  # Seconds, from one end to the other.
 
 
 class NumberControl(QWidget):
     """A slider beside a typed value. A typed value is exact, and may lie beyond the slider's ends.
 
     `on_change` may refuse a value by raising InputError: the user is told, and the old value stays.
+    If it `plays`, a button sweeps it: to and fro, or round and round if it `loops`.
     """
 
     valueChanged = Signal(float)
@@ -45,6 +47,7 @@ class NumberControl(QWidget):
         *,
         logarithmic: bool = False,
         whole: bool = False,
+        plays: bool = True,
     ) -> None:
         super().__init__(objectName=name, toolTip=tip)
         self._on_change, self._whole = on_change, whole
@@ -53,7 +56,7 @@ class NumberControl(QWidget):
         self._value, self._span = 1.0, (1.0, 2.0)
         self.slider = widgets.Slider(min=0, max=_STOPS, readout=False)
         self.text = widgets.LineEdit()
-        self.text.native.setFixedWidth(62)
+        self.text.native.setFixedWidth(66)
         self.handle = self.slider.native.findChild(QSlider)
         # magicgui passes each value through a hidden spin box, which would be a tenth of a tick's work.
         self.handle.valueChanged.disconnect()
@@ -64,6 +67,38 @@ class NumberControl(QWidget):
         self.text.native.editingFinished.connect(self._on_typed)
         lay_out(self, self.slider.native, self.text.native)
         self.slider.native.layout().setContentsMargins(0, 0, 0, 0)
+        self.loops, self._phase, self._clock = False, 0.0, QElapsedTimer()
+        self._player = QTimer(self, interval=16)
+        self._player.timeout.connect(self._advance)
+        self.button = QToolButton(
+            self, text="▶", objectName=f"play_{name}", checkable=True, toolTip="Sweep this slider."
+        )
+        self.button.setFixedSize(22, 22)
+        self.button.toggled.connect(self._on_played)
+        self.handle.sliderPressed.connect(lambda: self.play(False))
+        self.layout().addWidget(self.button) if plays else self.button.hide()
+
+    @classmethod
+    def stop_all(cls, parent: QWidget) -> None:
+        for control in parent.findChildren(cls):
+            control.play(False)
+
+    def play(self, playing: bool) -> None:
+        self.button.setChecked(playing)
+
+    def _on_played(self, playing: bool) -> None:
+        self.button.setText("■" if playing else "▶")
+        self._phase = self.handle.value() / _STOPS
+        self._clock.start()
+        self._player.start() if playing else self._player.stop()
+
+    def _advance(self) -> None:
+        self._phase += self._clock.restart() / 1000 / _SWEEP
+        share = self._phase % 1 if self.loops else 1 - abs(self._phase % 2 - 1)
+        self._on_slid(round(share * _STOPS))
+
+    def hideEvent(self, event: object) -> None:
+        self.play(False)
 
     def value(self) -> float:
         return self._value
@@ -92,12 +127,13 @@ class NumberControl(QWidget):
         if value == self._value and not again:
             return
         self._value, (low, high) = value, map(self._warp, self._span)
-        if not self.handle.isSliderDown():
+        if not (self.handle.isSliderDown() or self._player.isActive()):
             self._write()
-            with QSignalBlocker(self.handle):
-                self.handle.setValue(round(min(max((self._warp(value) - low) / (high - low), 0), 1) * _STOPS))
         elif not self._text_timer.isActive():
             self._text_timer.start()
+        if not self.handle.isSliderDown():
+            with QSignalBlocker(self.handle):
+                self.handle.setValue(round(min(max((self._warp(value) - low) / (high - low), 0), 1) * _STOPS))
 
     def _write(self) -> None:
         self.text.native.setText(f"{self._value:.6g}")
@@ -209,7 +245,7 @@ def section(title: str, content: QWidget, *, expanded: bool) -> QWidget:
     header.toggled.connect(fold)
     column = QVBoxLayout(box := QWidget())
     column.setContentsMargins(0, 0, 0, 0)
-    column.setSpacing(2)
+    column.setSpacing(1)
     column.addWidget(header)
     column.addWidget(content)
     fold(expanded)

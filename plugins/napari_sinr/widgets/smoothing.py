@@ -15,7 +15,9 @@ class SmoothingSlider(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._slider = NumberControl("smoothing", "In the data's spacings. 0 meets the data exactly.", lambda _: None)
+        self._slider = NumberControl(
+            "smoothing", "In the data's spacings. 0 meets the data exactly.", lambda _: None, plays=False
+        )
         self._slider.setRange(0, _WIDEST)
         self._slider.text.native.setFixedWidth(44)
         self._auto = QCheckBox("auto", objectName="auto_smoothing", toolTip="As much as cross-validation supports.")

@@ -102,7 +102,12 @@ def draw_labels(
         offsets = (
             (labels.places - sight.centre) @ sight.screen(y_down).T if sight.flat else sight.on_screen(labels.places)
         )
-        style = look.text((13 if clipped else look.size + 1) - (3 if clipped else 2) * labels.small)
+        size = (13 if clipped else look.size + 1) - (3 if clipped else 2) * labels.small
+        if labels.room:
+            letters = max(len(line) for text in labels.texts for line in text.splitlines() or [""]) or 1
+            points = labels.room / sight.pixel / sight.pixels[0] * axes.bbox.width * 72 / axes.figure.dpi
+            size = min(size, points / (0.58 * letters), 0.075 * points)
+        style = look.text(max(size, 72 / axes.figure.dpi))
         style.update(ha="center", va="center", transform=axes.transAxes, bbox=None if labels.small else plate)
         for (x, y), text in zip(offsets / sight.pixel / sight.pixels + 0.5, labels.texts, strict=True):
             if clipped or max(abs(x - 0.5), abs(y - 0.5)) <= 0.5:

@@ -65,6 +65,11 @@ def key_arrows(drawables: Sequence[Drawable]) -> list[Arrows]:
     return list({each.reference[1]: each for each in drawables if isinstance(each, Arrows) and each.reference}.values())
 
 
+def key_colour(arrows: Arrows, look: Look) -> Any:
+    """Their own, if they all have one and no rim."""
+    return tuple(arrows.colours) if arrows.colours.ndim == 1 and not arrows.rim else look.ink
+
+
 def key_shape(arrows: Arrows) -> Array:
     """The outline of their key, from the origin to the right."""
     assert arrows.reference
@@ -125,7 +130,7 @@ def draw_legends(
         elif card.reference:
             length, text = card.reference[0] * points_per_unit, card.reference[1]
             shape = key_shape(card) * points_per_unit + [left + (width - length) / 2, bottom + 18]
-            figure.add_artist(Polygon(shape, facecolor=look.ink, linewidth=0, transform=points))
+            figure.add_artist(Polygon(shape, facecolor=key_colour(card, look), linewidth=0, transform=points))
             figure.text(left + width / 2, bottom + 30, text, ha="center", transform=points, **look.text(10))
 
 

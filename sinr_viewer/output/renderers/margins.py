@@ -12,7 +12,15 @@ from matplotlib.transforms import AffineDeltaTransform, Bbox, ScaledTranslation,
 from sinr_viewer.extract.titles import axis_names
 from sinr_viewer.fields.units import titled
 from sinr_viewer.output.renderers.flat import Mappables
-from sinr_viewer.output.renderers.legends import draw_bar, draw_swatches, draw_wheel, key_arrows, key_shape, wheel_text
+from sinr_viewer.output.renderers.legends import (
+    draw_bar,
+    draw_swatches,
+    draw_wheel,
+    key_arrows,
+    key_colour,
+    key_shape,
+    wheel_text,
+)
 from sinr_viewer.output.renderers.style import Look
 from sinr_viewer.scene import Scene, SceneItem
 from sinr_viewer.views import Arrows, ColourScale, Drawable, Sight, legends_of
@@ -78,7 +86,11 @@ def _draw_key(axes: Axes, arrows: Arrows, height: float, look: Look) -> None:
     corner = AffineDeltaTransform(data) + ScaledTranslation(1, 1, shares)
     placed = offset_copy(corner, axes.figure.figure, y=height + 0.35 * look.size, units="points")
     shape = (key_shape(arrows) - [arrows.reference[0], 0]) * signs
-    axes.add_artist(Polygon(shape, facecolor=look.ink, linewidth=0, transform=placed, clip_on=False, in_layout=False))
+    axes.add_artist(
+        Polygon(
+            shape, facecolor=key_colour(arrows, look), linewidth=0, transform=placed, clip_on=False, in_layout=False
+        )
+    )
     tail, text = (-arrows.reference[0] * signs[0], 0), arrows.reference[1]
     style: dict[str, Any] = look.text() | {"ha": "right", "va": "center_baseline", "annotation_clip": False}
     axes.annotate(text, tail, (-3, 0), xycoords=placed, textcoords="offset points", **style)

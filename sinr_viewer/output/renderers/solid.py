@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from functools import partial
 from itertools import product
 from typing import Any, Self
 
@@ -12,9 +14,13 @@ from PIL import Image
 from sinr_viewer.geometry import Transform
 from sinr_viewer.output.renderers.style import mapping_of
 from sinr_viewer.views import Arrows, Drawable, DrawnMesh, Lines, Raster, Sight, Volume
+from sinr_viewer.views.drawables import INSIDE
 from sinr_viewer.views.glyphs import mesh_of
 
 _TILE = 2000  # Pixels. Any OpenGL can draw twice that, which is then reduced, because it does not antialias.
+
+# It runs work that needs OpenGL. A window puts its own here, where that has to be done on the main thread.
+GL_THREAD: ContextVar[Callable[[Callable[[], Any]], Any]] = ContextVar("gl_thread", default=lambda work: work())
 
 
 class OffscreenRenderer:
@@ -22,23 +28,33 @@ class OffscreenRenderer:
 
     def __init__(self) -> None:
         self._plotter: Any = None
+        self._placed: Transform | None = None
+        self._actors: list[tuple[Drawable, Any]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._plotter is not None:
-            self._plotter.close()
+            GL_THREAD.get()(self._plotter.close)
 
     def draw(self, drawables: Iterable[Drawable], sight: Sight) -> Image.Image:
         """RGBA of the sight's size, on a transparent ground."""
+        image: Image.Image = GL_THREAD.get()(partial(self._draw, list(drawables), sight))
+        return image
+
+    def _draw(self, drawables: list[Drawable], sight: Sight) -> Image.Image:
         (width, height), whole = sight.pixels, Image.new("RGBA", sight.pixels)
         tile = [-(-side // -(-side // _TILE)) for side in sight.pixels]
-        plotter = self._emptied([2 * side for side in tile])
+        plotter = self._sized([2 * side for side in tile])
         # OpenGL has float32 only, so it gets a scene of unit size at the origin.
         to_unit = Transform.scale(np.full(3, 1 / sight.height)) @ Transform.translate(-sight.centre)
-        for drawable in drawables:
-            _add(plotter, to_unit @ drawable)
+        kept = {id(old): actor for old, actor in self._actors if to_unit == self._placed}
+        actors = [(each, kept.get(id(each)) or _add(plotter, to_unit @ each)) for each in drawables]
+        for _, actor in self._actors:
+            if actor is not None and not any(actor is other for _, other in actors):
+                plotter.remove_actor(actor, render=False)
+        self._actors, self._placed = actors, to_unit
         reach = 2 * np.abs(plotter.bounds).max() + 1
         for left, top in product(range(0, width, tile[0]), range(0, height, tile[1])):
             aim = (
@@ -56,11 +72,12 @@ class OffscreenRenderer:
             whole.paste(small.convert("RGBA"), (left, top))
         return whole.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if sight.mirrored else whole
 
-    def _emptied(self, size: list[int]) -> Any:
+    def _sized(self, size: list[int]) -> Any:
         if self._plotter is not None and list(self._plotter.window_size) == size:
-            self._plotter.clear_actors()
             return self._plotter
-        self.__exit__()
+        if self._plotter is not None:
+            self._plotter.close()
+        self._actors = []
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")  # Or VTK tries X first, loudly.
         import pyvista
@@ -72,8 +89,11 @@ class OffscreenRenderer:
         return plotter
 
 
-def _add(plotter: Any, drawable: Drawable) -> None:
+def _add(plotter: Any, drawable: Drawable) -> Any:
+    """Its actor, if it has one."""
     import pyvista
+
+    actor = None
 
     if isinstance(drawable, Arrows | Lines):
         drawable = mesh_of(drawable)
@@ -86,11 +106,15 @@ def _add(plotter: Any, drawable: Drawable) -> None:
             mesh, scalars="colours", rgb=True, ambient=0.3, diffuse=0.7, specular=0.15, specular_power=40, render=False
         )
         actor.prop.interpolation = "phong"
+        if drawable.hollow:
+            actor.backface_prop = pyvista.Property(ambient=0.3 * INSIDE, diffuse=0.7 * INSIDE, specular=0)
     elif isinstance(drawable, Raster):
         square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], dtype=float)
         sheet = pyvista.PolyData(drawable.box @ square, [4, 0, 1, 2, 3])
         sheet.active_texture_coordinates = square[:, :2]
-        plotter.add_mesh(sheet, texture=pyvista.Texture(drawable.rgba()[::-1].copy()), lighting=False, render=False)
+        actor = plotter.add_mesh(
+            sheet, texture=pyvista.Texture(drawable.rgba()[::-1].copy()), lighting=False, render=False
+        )
     elif isinstance(drawable, Volume):
         steps = 1 / np.array(drawable.values.shape)
         grid = pyvista.ImageData(dimensions=drawable.values.shape, spacing=steps, origin=steps / 2)
@@ -101,3 +125,4 @@ def _add(plotter: Any, drawable: Drawable) -> None:
         actor.user_matrix = drawable.box.homogeneous()
         actor.prop.opacity_unit_distance = drawable.box.sides.max() * steps.min()
         actor.prop.interpolation_type = "linear"
+    return actor

@@ -23,7 +23,9 @@ from sinr_viewer.scene.items.actions import ACTIONS, BOTH, CLOUD, ENCODED, PASSI
 from sinr_viewer.scene.items.base import SceneItem
 from sinr_viewer.scene.items.encoding import encoded_pose, require_encoder
 from sinr_viewer.scene.items.errors import ERROR, with_error
-from sinr_viewer.scene.items.panels import EACH_CHANNEL, MOST_COLUMNS, PREDICTION, Panel, channel_panels, seen_views
+from sinr_viewer.scene.items.panels import EACH_CHANNEL, PREDICTION, Panel, channel_panels, seen_views
+from sinr_viewer.scene.items.scores import AngleView, CaptionView, CurveLabelView, CurveView, Judge
+from sinr_viewer.scene.items.sheet import Sheet
 from sinr_viewer.scene.items.sources import Stored, reading_of
 from sinr_viewer.scene.part import Part
 from sinr_viewer.views import BackgroundView, DisplayScale, FrameView, Sight, SliceView, View, views_for
@@ -81,11 +83,11 @@ class FieldItem(SceneItem):
 
     @property
     def outlook(self) -> tuple[Array, Array] | None:
-        """Values in 3D are seen from above and aside. z is up, unless a slice across it is what there is to see."""
-        if self.dim == 2 or has_surface(self.field) or (isinstance(self, Comparison) and len(self.panels) > 1):
+        """3D is seen from above and aside. y is up for a shape or a lone slice, and else z."""
+        if self.dim == 2 or (isinstance(self, Comparison) and len(self.panels) > 1):
             return None
-        is_sliced = (view := SliceView.default_for(self.field)) and view.shown
-        turn = Transform.rotate_degrees(-20, 28, 0) if is_sliced else Transform.rotate_degrees(64, 0, 33)
+        is_sliced = has_surface(self.field) or ((view := SliceView.default_for(self.field)) and view.shown)
+        turn = Transform.rotate_degrees(-18, -24, 0) if is_sliced else Transform.rotate_degrees(64, 0, 33)
         return -turn.matrix[:, 2], turn.matrix[:, 1]
 
     def for_figure(self) -> Self:
@@ -133,8 +135,8 @@ class FieldItem(SceneItem):
         """The field with nothing beside it, and steered as usual."""
         return Item(**self._shared())
 
-    def in_panels(self, panels: tuple[Panel, ...], comparison: str) -> Comparison:
-        return Comparison(**self._shared(), panels=panels, title=comparison)
+    def in_panels(self, panels: tuple[Panel, ...], comparison: str, judge: Judge | None = None) -> Comparison:
+        return Comparison(**self._shared(), panels=panels, title=comparison, judge=judge)
 
     def acting(self, action: str = BOTH, *, mark: Any = None) -> Item:
         """The field alone, under another action. `mark` is a point to highlight, or True for a telling one."""
@@ -259,10 +261,11 @@ class Item(FieldItem):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Comparison(FieldItem):
-    """`panels` that are drawn side by side in the field's place, and steer together."""
+    """`panels` that are drawn side by side in the field's place, and steer together. A `judge` gives their errors."""
 
     panels: tuple[Panel, ...]
     title: str
+    judge: Judge | None = None
 
     @property
     def comparison(self) -> str:
@@ -274,33 +277,49 @@ class Comparison(FieldItem):
 
     def parts(self, sight: Sight) -> list[Part]:
         parts, origin = [], self.display.origin
-        for panel, shift in zip(self.panels, self.shifts(), strict=True):
+        for panel, shift in zip(self.panels, self.sheet.shifts, strict=True):
             for view in seen_views(self.views, panel, sight, len(self.panels)):
                 field, display = (panel.field, self.display) if panel.field else self.drawn_from(view)
                 display = replace(panel.display or display, origin=origin + shift)
                 pose = Transform.identity(self.dim) if view.stays else Transform.translate(shift) @ self.pose
                 name = f"{panel.title.splitlines()[0]} {view.name}"
                 parts.append(Part(name, view, field, display, pose, self._time_of(view)))
-        places = tuple(map(tuple, origin + self.shifts() + self._overhead()))
-        titles = TitleView(texts=tuple(panel.title.replace(", ", ",\n") for panel in self.panels), places=places)
-        return [*parts, Part("titles", titles, self.field, self.display, Transform.identity(self.dim), None)]
+        still = Transform.identity(self.dim)
+        return [*parts, *(Part(view.name, view, self.field, self.display, still, None) for view in self._words())]
 
-    def shifts(self) -> Array:
-        """How far each panel is drawn from where the field is."""
-        rows, columns = np.divmod(np.arange(len(self.panels)), MOST_COLUMNS)
-        across, down = columns - columns.max() / 2, rows - rows.max() / 2
-        return np.outer(across, np.eye(self.dim)[0]) * 2.05 * self._room() - np.outer(down, self._overhead()) * 2.2
+    @property
+    def sheet(self) -> Sheet:
+        """Several networks get a plot."""
+        return Sheet(len(self.panels), self._room(), self.dim, self.y_down, sum(p.judged for p in self.panels) > 1)
 
     def reach(self, *, at_rest: bool = True) -> Array:
-        origin = self.display.origin if at_rest else self.pose @ self.display.origin
-        corners = np.r_[super().reach(at_rest=at_rest), [origin + 1.25 * self._overhead()]][:, None] + self.shifts()
+        sheet, origin = self.sheet, self.display.origin if at_rest else self.pose @ self.display.origin
+        words = origin + np.outer([1.45, -1.25 * bool(self.judge)], sheet.up)
+        corners = np.r_[super().reach(at_rest=at_rest), words][:, None] + sheet.cells
         return np.array([corners.min(axis=(0, 1)), corners.max(axis=(0, 1))])
 
     def _shown_views(self) -> list[View]:
         return [view for panel in self.panels for view in map(panel.swap, self.views) if view and view.shown]
 
-    def _overhead(self) -> Array:
-        return np.eye(self.dim)[1] * self._room() * (-1.15 if self.y_down else 1.15)
+    def _words(self) -> list[View]:
+        sheet, origin, judged = self.sheet, self.display.origin, [panel.judged for panel in self.panels]
+        texts, room = tuple(panel.title.replace(", ", ",\n") for panel in self.panels), 2 * sheet.room
+        views: list[View] = [TitleView(texts=texts, places=tuple(map(tuple, origin + sheet.titles)), room=room)]
+        if self.judge is None or not any(judged):
+            return views
+        plot, places = sheet.plot and Transform.translate(origin) @ sheet.plot, (origin + sheet.captions)[judged]
+        of: dict[str, Any] = {
+            "judge": self.judge,
+            "networks": tuple(p.field or self.field for p in self.panels if p.judged),
+        }
+        views.append(CaptionView(g=self.pose, places=tuple(map(tuple, places)), room=room, plot=plot, **of))
+        if plot:
+            views += [
+                CurveView(plot=plot, **of),
+                CurveLabelView(plot=plot, **of),
+                AngleView(g=self.pose, plot=plot, **of),
+            ]
+        return views
 
 
 def _opening_time(field: FieldLike) -> float | None:

@@ -6,6 +6,7 @@ from functools import partial
 
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.geometry import FieldType
+from sinr_viewer.scene.items.sheet import MOST_COLUMNS
 from sinr_viewer.views import (
     ArrowView,
     BackgroundView,
@@ -17,19 +18,21 @@ from sinr_viewer.views import (
     SliceView,
     View,
 )
+from sinr_viewer.views.kinds.cuts import CutView
+from sinr_viewer.views.kinds.surfaces import SolidView
 
 PREDICTION, EACH_CHANNEL = "prediction", "each channel"
-MOST_COLUMNS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """It has the item's pose. `swap` gives the view to use for each of the item's."""
+    """It has the item's pose. `swap` gives the view to use for each of the item's. A `judged` one is a network."""
 
     title: str
     field: FieldLike | None = None
     display: DisplayScale | None = None
     swap: Callable[[View], View | None] = lambda view: view
+    judged: bool = False
 
 
 def channel_panels(field: FieldLike) -> tuple[Panel, ...]:
@@ -46,7 +49,9 @@ def channel_panels(field: FieldLike) -> tuple[Panel, ...]:
 def seen_views(views: Sequence[View], panel: Panel, sight: Sight, panels: int = 1) -> list[View]:
     """What one of so many panels draws. A flat sight of a 3D field always has its slice, under all else."""
     seen = [new for view in views if (new := panel.swap(view)) and new.visible_in(sight)]
-    seen = [view for view in seen if panels == 1 or not (view.stays or isinstance(view, BoxView))]
+    seen = [view for view in seen if panels == 1 or not (view.stays or isinstance(view, BoxView | CutView))]
+    for cut in [view for view in seen if isinstance(view, CutView) and view.shown]:
+        seen = [replace(v, cut=1 - cut.depth) if isinstance(v, SolidView) else v for v in seen]
     if panel.field:  # It may lack a quantity.
         seen = [view for view in seen if view.applies_to(panel.field)]
     if panels > 1:  # Each is only a part of the picture.

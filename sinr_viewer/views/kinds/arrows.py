@@ -1,5 +1,6 @@
 """A vector field as arrows on a grid that is fixed in the world, so that steering moves the field through it."""
 
+import dataclasses
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -38,7 +39,7 @@ class ArrowView(ColouredView):
     length: float = setting(1.0, "The arrows' length, relative to the usual one.", span=(0.2, 4.0))
     colour: str = setting(SPEED, "What the colours show.", among=_colourings)
     tint: str = "#ffffff"
-    offset: float = 0.0  # Of a section: that of its slice.
+    offset: float = dataclasses.field(default=0.0, metadata={"passing": True})  # Of a section: that of its slice.
 
     @classmethod
     def default_for(cls, field: FieldLike) -> Self | None:

@@ -69,6 +69,8 @@ class SliceView(PlaneView):
         scalar, scale = scalars_of(field)[self.channel], self.colour_scale(field, display)
         assert scale
         width, height = raster_shape(high - low, sight, *pixel_budget(field, scalar.source))
+        if sight.draft and not sight.flat:  # Drafts of one size can take each other's place.
+            width = height = int(pixel_budget(field, scalar.source)[0] ** 0.5)
         points = pixel_points(box, width, height)
         if scalar.channel.probability:  # Off the support it is 0, which is worth seeing too.
             covered = np.abs(field.box.inverse() @ points - 0.5).max(axis=1) <= 0.5

@@ -1,5 +1,6 @@
 """A shape's lit surface, and its normals."""
 
+import dataclasses
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,6 +17,7 @@ from sinr_viewer.geometry import TriangleMesh
 from sinr_viewer.views.colours import ColourScale, rgba
 from sinr_viewer.views.display import DisplayScale
 from sinr_viewer.views.drawables import Arrows, DrawnMesh
+from sinr_viewer.views.kinds.cuts import beyond_cut, cut_off
 from sinr_viewer.views.settings import setting
 from sinr_viewer.views.view import Sight, View
 
@@ -27,6 +29,8 @@ _STAND_INS = (128, 64, _DRAFT_RESOLUTION)
 
 @dataclass(frozen=True, kw_only=True)
 class SolidView(View):
+    cut: float | None = dataclasses.field(default=None, metadata={"passing": True})  # Where a cut-away ends it.
+
     @classmethod
     def default_for(cls, field: FieldLike) -> Self | None:
         return cls() if has_surface(field) else None
@@ -76,7 +80,11 @@ class SurfaceView(SolidView):
         return plain or old.same_camera(new)
 
     def resembles(self, other: View) -> bool:
-        return type(other) is type(self) and isinstance(other, SurfaceView) and other.tint == self.tint
+        return (
+            type(other) is type(self)
+            and isinstance(other, SurfaceView)
+            and (other.tint, other.cut) == (self.tint, self.cut)
+        )
 
     def coloured(self, shell: DrawnMesh, field: FieldLike) -> DrawnMesh:
         if self.colour == "normal":
@@ -84,7 +92,9 @@ class SurfaceView(SolidView):
         return shell if self.colour == OWN else replace(shell, colours=rgba(self.tint))
 
     def _shell(self, field: FieldLike, mesh: TriangleMesh) -> DrawnMesh | None:
-        return self.coloured(DrawnMesh.of(mesh), field) if len(mesh.faces) else None
+        shell = replace(DrawnMesh.of(mesh), hollow=True)
+        shell = shell if self.cut is None else cut_off(shell, field, self.cut)
+        return self.coloured(shell, field) if len(shell.faces) else None
 
     def _resolution_for(self, field: FieldLike, sight: Sight) -> int:
         """It doubles whenever zooming in has doubled the size of the field on the screen."""
@@ -152,6 +162,9 @@ class NormalView(SolidView):
         if not len(spots):
             return None
         spots = spots[spread(spots - display.origin, self.count)]
+        spots = spots if self.cut is None else spots[beyond_cut(spots, rest, self.cut) < 0]
+        if not len(spots):
+            return None
         tails, length = g @ spots, 0.1 * self.length * display.radius * g.mean_scale
         vectors, colours = sight.values(field, tails, "normal") * length, rgba(self.tint)
         if self.show != NORMALS:
@@ -160,4 +173,6 @@ class NormalView(SolidView):
                 np.r_[vectors, 0.98 * length / g.mean_scale * sight.values(rest, spots, "normal") @ g.matrix.T],
             )
             colours = np.repeat([colours, rgba("#ff9d1c")], len(spots), axis=0)
-        return Arrows(tails, vectors, colours, length / 11)
+        return Arrows(
+            tails, vectors, colours, length / 11, reference=(length, NORMALS) if self.cut is not None else None
+        )

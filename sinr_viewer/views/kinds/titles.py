@@ -15,9 +15,11 @@ class TitleView(View):
     """`texts` that stay at `places` in the world, whatever the pose."""
 
     name = "titles"
+    annotates = True
     tip = "What each panel shows."
     texts: tuple[str, ...]
     places: tuple[tuple[float, ...], ...]
+    room: float | None = None
 
     @classmethod
     def default_for(cls, field: FieldLike) -> None:
@@ -30,4 +32,4 @@ class TitleView(View):
         return True
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Labels:
-        return Labels(np.array(self.places)[:, : len(sight.centre)], self.texts)
+        return Labels(np.array(self.places)[:, : len(sight.centre)], self.texts, room=self.room)
