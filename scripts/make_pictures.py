@@ -62,7 +62,7 @@ def thumbnails() -> None:
     for name in sv.DEMOS:
         item = sv.Item.of(sv.load(name)).with_view("z", shown=False)
         item = item.at(2.2).with_view("background", show="vorticity").coloured("#222222") if name == "flow" else item
-        item = item.blended([1, 0, 0.5]).with_view("normals", shown=False) if name == "family" else item
+        item = item.blended([1, 0, 0]).with_view("normals", shown=False) if name == "family" else item
         scene = sv.Scene([item], style=sv.Style(axes=False, time_stamp=False, tight=True))
         sight = Layout.of([with_style(scene)], Page((720, 510)), look := look_of("dark"), Drawer()).sight.fitted(
             (720, 510)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from qtpy.QtCore import QEvent, QSize, Qt, QTimer
+from qtpy.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from qtpy.QtGui import QShowEvent
 from qtpy.QtWidgets import QDockWidget, QFrame, QMainWindow, QScrollArea, QVBoxLayout, QWidget
 
 from napari_sinr.session.session import session_of
+
+_BESIDE = 24  # Pixels, for the margins and the scroll bar.
 
 
 class Dock(QWidget):
@@ -32,8 +34,15 @@ class Dock(QWidget):
         scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(self._body)
+        self._body.installEventFilter(self)
         for part in (scroller, *foot):
             whole.addWidget(part)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The dock widens for its widest row, so that nothing is clipped in any font."""
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.setMinimumWidth(max(self.minimumWidth(), self._body.minimumSizeHint().width() + _BESIDE))
+        return False
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Polish, QEvent.Type.Show) and isinstance(self.window(), QMainWindow):

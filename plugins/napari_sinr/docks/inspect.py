@@ -46,6 +46,7 @@ class InspectDock(Dock):
         controller = self.controller
         self.measurer, self.trainer = Worker(controller), Worker(controller)
         self._rivals: tuple[FieldLike | None, list[FieldLike]] = (None, [])
+        self._in_training: FieldLike | None = None
         self.errors, self.values, self.meaning, self.sizes = map(label, ("equivariance", "coefficients", "", "sizes"))
         self.errors.setToolTip("The largest gap between f(x; g·z) and ρ(g) f(g⁻¹x; z), over the largest value.")
         self.compare = named("conventional", widgets.CheckBox(text="beside conventional networks"), self._on_compare)
@@ -82,6 +83,9 @@ class InspectDock(Dock):
     def _display(self) -> None:
         item = self.controller.field_item
         self.setEnabled(item is not None)
+        if self.trainer.busy and self._in_training is not (item and item.field):
+            self.trainer.cancel()
+            self.bar.visible = False
         single = item if isinstance(item, Item) else None
         with self.action.changed.blocked(), self.mark.changed.blocked(), self.compare.changed.blocked():
             self.action.value, self.mark.value = single.action if single else BOTH, bool(single and single.mark)
@@ -130,7 +134,7 @@ class InspectDock(Dock):
         elif self._rivals[0] is item.field:
             self._show_rivals()
         else:
-            self.bar.visible = True
+            self.bar.visible, self._in_training = True, item.field
             self.trainer.submit(partial(self._train, item.field), self._on_trained)
 
     def _train(self, field: FieldLike, still_wanted: Callable[[], None]) -> tuple[FieldLike, list[FieldLike]]:

@@ -49,7 +49,7 @@ class SteerDock(Dock):
             choices=self._choices, nullable=True, tooltip="A demo, or what was open before."
         )
         self.chooser.native.setObjectName("field")
-        self.chooser.native.setMinimumContentsLength(14)
+        self.chooser.native.setMinimumContentsLength(10)
         self.chooser.native.setSizeAdjustPolicy(
             self.chooser.native.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )

@@ -81,7 +81,7 @@ class ViewSettings(QWidget):
         self._controller, self._name, self._rows = controller, view.name, form(self)
         self._rows.addRow(heading := label())
         heading.setText(title_of(view))
-        heading.setEnabled(False)
+        heading.setStyleSheet("font-style: italic")
         self._controls: dict[str, tuple[QWidget, Callable[[Any], None]]] = {}
         for setting in sorted(dataclasses.fields(view), key=lambda setting: setting.name in _OF_COLOURS):
             tip, span, among, kind = (setting.metadata.get(key) for key in ("tip", "span", "among", "control"))

@@ -67,13 +67,13 @@ def rescale(layer: Any, colormap: Any, limits: tuple[float, float]) -> None:
 
 
 def darken_backs(layer: Any, share: float, mirrored: bool) -> None:
-    """napari lights both sides of a face alike. A `mirrored` camera swaps them."""
+    """napari lights both sides of a face alike. It reverses the faces, and a `mirrored` camera does so again."""
     node = _node(layer)
     if node not in _DARKENERS and share != 1:
         _DARKENERS[node] = Filter(fcode=_DARKEN, fpos=8)
         node.attach(_DARKENERS[node])
     if darkener := _DARKENERS.get(node):
-        darkener.fshader["front"], darkener.fshader["back"] = (share, 1.0) if mirrored else (1.0, share)
+        darkener.fshader["front"], darkener.fshader["back"] = (1.0, share) if mirrored else (share, 1.0)
         node.update()
 
 
