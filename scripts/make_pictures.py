@@ -3,7 +3,6 @@
 The film is a real drag, by mouse events on the real sliders. No picture shows a photograph: those are their makers'.
 """
 
-import dataclasses
 import tempfile
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QWidget
 
 import sinr_viewer as sv
+from napari_sinr.panels.gallery import Gallery
 from sinr_viewer.demos.table import FOLDER as ASSETS
 from sinr_viewer.output.drawing import Drawer
 from sinr_viewer.output.layouts import Layout, with_style
@@ -42,9 +42,8 @@ def gallery() -> None:
     }
     for name, item in pictures.items():
         sv.render(item, FOLDER / f"{name}.png", size=(560, 490))
-    rivals = sv.Scene([sv.compared(sv.open_item("flow").at(2.2), "conventional networks").posed(rotate=90)])
-    camera = sv.Sight([0, 0.2], 13.5, (1300, 660))
-    sv.render(dataclasses.replace(rivals, camera=camera), FOLDER / "conventional.png", size=camera.pixels)
+    rivals = sv.compared(sv.open_item("bunny"), "conventional networks").with_view("normals", shown=False)
+    sv.render(rivals.posed(rotate=(0, 0, 30)), FOLDER / "proof.png", size="1100")
     sv.render(sv.open_item("types").posed(mirror=True, shear=0.4), FOLDER / "types.png", size=(1300, 900))
     with tempfile.TemporaryDirectory() as folder:
         bunny = sv.open_item("bunny").with_view("z", shown=False).with_view("normals", shown=False).posed(scale=0.9)
@@ -62,7 +61,7 @@ def thumbnails() -> None:
     for name in sv.DEMOS:
         item = sv.Item.of(sv.load(name)).with_view("z", shown=False)
         item = item.at(2.2).with_view("background", show="vorticity").coloured("#222222") if name == "flow" else item
-        item = item.blended([1, 0, 0]).with_view("normals", shown=False) if name == "family" else item
+        item = item.blended([0, 0, 1]).with_view("normals", shown=False) if name == "family" else item
         scene = sv.Scene([item], style=sv.Style(axes=False, time_stamp=False, tight=True))
         sight = Layout.of([with_style(scene)], Page((720, 510)), look := look_of("dark"), Drawer()).sight.fitted(
             (720, 510)
@@ -76,7 +75,7 @@ def thumbnails() -> None:
 
 def window() -> None:
     viewer = sv.view("bunny", wait=False)
-    viewer.window.resize(1400, 860)
+    viewer.window.resize(1366, 768)
     dock = viewer.window.add_plugin_dock_widget("sinr-viewer", "Steer")[1]
     main, controller, frames = dock.window(), dock.controller, []
 
@@ -105,13 +104,15 @@ def window() -> None:
 
     settle()
     grab().save(FOLDER / "window.png", optimize=True)
-    drag("rotate_y", 0.72, 0.42)
+    (demos := Gallery(dock, print)).grab().save(str(FOLDER / "demos.png"))
+    demos.close()
+    drag("rotate_y", 0.66, 0.42)
     drag("scale", 0.38)
     main.findChild(QWidget, "field").setCurrentText("flow")
     settle()
     drag("rotate_z", 0.63, 0.75)
     viewer.close()
-    small = [frame.crop((290, 24, *frame.size)).resize((832, 627), Image.Resampling.LANCZOS) for frame in frames]
+    small = [frame.resize((1024, 576), Image.Resampling.LANCZOS) for frame in frames]
     # One palette for all frames, so that what stands still is stored once.
     palette = Image.fromarray(np.vstack(small[::8])).quantize(127, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in small)

@@ -56,7 +56,9 @@ def align(field: FieldLike, observation: Any, *, scale: bool = False, mirror: bo
 
 
 def match(field: FieldLike, observation: Any, *, scale: bool = False, mirror: bool = False) -> Match | PictureMatch:
-    """As `align`, with how well it fits, and for a scan each point's distance and normal."""
+    """Takes what `align` takes. It returns the transform as `.g`, with how well it fits, and for a scan each point's
+    distance and normal.
+    """
     if not has_surface(field):
         if scale:
             raise InputError(f"{field.about.name} is not a shape, and only a scan's scale can be found.")

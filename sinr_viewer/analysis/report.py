@@ -26,7 +26,10 @@ class Report(dict[str, Any]):
 
 
 def check(field: FieldLike, *, against: Any = None, pose: Transform | None = None, time: float | None = None) -> Report:
-    """The errors that the fit stored, the equivariance error, and the posed field's errors against data or a field."""
+    """Returns a dict of errors, which prints as text: those that the fit stored, and the equivariance error.
+
+    With data or a field to check `against`, it has the errors against that too, in this `pose` and at this `time`.
+    """
     report = Report(name=field.about.name, fit=asdict(field.about.fit), equivariance=worst_equivariance(field))
     data = getattr(field, "source", None)
     report.preface = data.summary() if isinstance(data, Dataset) else describe_fit(field.about.fit)

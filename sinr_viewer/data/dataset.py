@@ -57,6 +57,7 @@ class Dataset(Pictured, ABC):
         return self.dropped
 
     def bounds(self) -> Array:
+        """Returns the lowest and the highest corner of the data, as a (2, d) array."""
         return np.array([(axis.min(), axis.max()) for axis in self.points.T]).T
 
     def units(self) -> dict[str, str]:

@@ -129,7 +129,10 @@ def locate(source: PathLike) -> Path:
 
 
 def load(source: PathLike, *, device: str | torch.device | None = None) -> Field:
-    """Open a demo by its name, or a `.sinr` file. Nothing in the file is run as code."""
+    """Returns the field that `source` names: a demo, or a `.sinr` file. Nothing in the file is run as code.
+
+    It is evaluated on the `device`, which by default is CUDA if that works, and else the CPU.
+    """
     from sinr_viewer.fields.loading import read_field  # Only now, so that a name can be checked without torch.
 
     return read_field(locate(source), device)

@@ -20,7 +20,10 @@ _COARSEST = {2: 512, 3: 96}
 def lazy_array(
     field: FieldLike, resolution: int | None = None, *, channels: Iterable[str] | None = None, time: float | None = None
 ) -> Any:
-    """The field on a grid with the world's axes, as a Dask array: [(z,) y, x, component]."""
+    """Returns the `field` on a grid with the world's axes, as a Dask array of the shape [(z,) y, x, component].
+
+    The `resolution` counts cells along the longest side. `channels` picks some, and `time` a moment.
+    """
     return lazy(Grid.of(field, resolution, channels=channels, time=time))
 
 

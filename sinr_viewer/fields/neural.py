@@ -123,6 +123,7 @@ class Field(Pictured):
         )
 
     def random_points(self, count: int, seed: int = 0) -> Array:
+        """Returns so many random points at which the field has values, as an (N, d) array."""
         return self.support.random_points(self.latent, count, seed)
 
     def member(self, name: str) -> Field:

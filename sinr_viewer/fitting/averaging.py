@@ -12,17 +12,23 @@ _TOLERANCE = 2e-5  # Of the result's variation.
 
 
 def mean_over_time(field: FieldLike | Dataset) -> FieldLike:
-    """The steady field of each channel's mean. Frames count alike if they are evenly spaced, and gaps do not count."""
+    """Returns the steady field of each channel's mean over the `field`'s times.
+
+    Frames count alike if they are evenly spaced, and gaps do not count.
+    """
     return averaged(field, MEAN)
 
 
 def rms_over_time(field: FieldLike | Dataset) -> FieldLike:
-    """The steady field of each channel's RMS fluctuation about its mean, as "RMS of velocity": √⟨u′² + v′²⟩."""
+    """Returns the steady field of each channel's RMS fluctuation about its mean over the `field`'s times.
+
+    For a velocity it is named "RMS of velocity", and is √⟨u′² + v′²⟩.
+    """
     return averaged(field, RMS)
 
 
 def reynolds_stress(field: FieldLike | Dataset) -> FieldLike:
-    """The steady field of the tensor ⟨uᵢ′ uⱼ′⟩, as "Reynolds stress"."""
+    """Returns the steady field of the tensor ⟨uᵢ′ uⱼ′⟩ over the `field`'s times, as the channel "Reynolds stress"."""
     return averaged(field, REYNOLDS)
 
 

@@ -50,18 +50,22 @@ class FieldType:
 
     @classmethod
     def scalar(cls, dim: int) -> FieldType:
+        """Returns the type of a number that no transform changes."""
         return cls(dim)
 
     @classmethod
     def length(cls, dim: int) -> FieldType:
+        """Returns the type of a number that grows with the scale, such as a distance."""
         return cls(dim, weight=1 / dim)
 
     @classmethod
     def vector(cls, dim: int) -> FieldType:
+        """Returns the type of a vector that turns and scales with the field, such as a velocity."""
         return cls(dim, upper=1)
 
     @classmethod
     def normal(cls, dim: int) -> FieldType:
+        """Returns the type of a unit vector that stays at right angles to a surface."""
         return cls(dim, lower=1, normalised=True)
 
     @classmethod

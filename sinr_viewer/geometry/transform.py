@@ -76,10 +76,12 @@ class Transform:
 
     @classmethod
     def identity(cls, dim: int) -> Transform:
+        """Returns the transform that changes nothing, in `dim` dimensions."""
         return cls._derived(np.eye(dim), np.zeros(dim))
 
     @classmethod
     def translate(cls, shift: ArrayLike) -> Transform:
+        """Returns the transform that moves every point by this vector."""
         return cls(np.eye(np.size(shift)), shift)
 
     @classmethod
@@ -151,11 +153,13 @@ class Transform:
         return self._translation + np.array(spans)
 
     def homogeneous(self) -> Array:
+        """Returns the (d + 1, d + 1) matrix that also holds the translation."""
         matrix = np.eye(self.dim + 1)
         matrix[:-1, :-1], matrix[:-1, -1] = self._matrix, self._translation
         return matrix
 
     def inverse(self) -> Transform:
+        """Returns the transform that undoes this one."""
         inverse = np.linalg.inv(self._matrix)
         return self._derived(inverse, -inverse @ self._translation)
 

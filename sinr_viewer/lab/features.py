@@ -34,7 +34,11 @@ _ARROWS = np.s_[5::_SPACING, 5::_SPACING]
 
 
 def lab_features(picture: Any = PICTURES[0], group: str | PlaneGroup = "O(2)", seed: int = 0) -> LabItem:
-    """A steerable CNN beside a conventional one, on a demo's photograph, a file or an array. The pose turns it."""
+    """Returns an item that shows a steerable CNN's features beside a conventional one's. Its pose turns the `picture`.
+
+    The picture is a demo's name, a file or an array. The `group` is named as in "C_8" or "O(2)", and the `seed`
+    sets the weights.
+    """
     group = lab_group(group)
     if isinstance(picture, str) and picture.lower() in PICTURES:
         if not (frames := demo_pictures(picture := picture.lower())):

@@ -74,7 +74,11 @@ class Page:
 def lab_kernels(
     group: str | PlaneGroup = "O(2)", takes: str = "irrep(1)", gives: str = "irrep(1)", page: int = 1
 ) -> LabItem:
-    """The basis of the steerable kernels between two types. A large one has several pages."""
+    """Returns an item that shows a basis of the `group`'s steerable kernels, from the type that a layer `takes` to the
+    one that it `gives`.
+
+    A large basis has more than one `page`.
+    """
     group = lab_group(group)
     shown = Page(KernelBasis(Fields.of(group, takes), Fields.of(group, gives), KERNEL, BAND), page)
     if shown.tiles[0] * shown.tiles[1] > _MOST_TILES:

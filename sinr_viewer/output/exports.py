@@ -57,12 +57,11 @@ def export(
 ) -> Path:
     """Write a mesh (.ply, .obj, .stl, .glb), a grid (.vti, .vtk, .nii.gz, .npy, .flo, .csv, .tif, .zarr) or values.
 
-    A scene is written as one mesh, without what is hidden. An item whose views were changed gives the quantities that
-    they show. `resolution` counts cubic cells along a field's longest side. `solid` makes
-    a mesh watertight, and it has at most so many `triangles`.
-    Of values, the mesh is the isosurface that an item shows, or that of one of the `channels` at a `level`.
-    `points` is an (N, d) array or a file of them, and goes to .csv or .npy. `scheduler` is a Dask
-    cluster's address, for .zarr.
+    A scene is written as one mesh, without what is hidden. An item whose views were changed gives the quantities
+    that they show. `resolution` counts cubic cells along a field's longest side. `solid` makes a mesh watertight,
+    and it has at most so many `triangles`. Of values, the mesh is the isosurface that an item shows, or that of one
+    of the `channels` at a `level`. `points` is an (N, d) array or a file of them, and goes to .csv or .npy.
+    `scheduler` is a Dask cluster's address, for .zarr. It returns the path.
     """
     shown = shown.as_field() if isinstance(shown, Dataset) else shown
     items = (

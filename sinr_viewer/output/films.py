@@ -49,8 +49,8 @@ def film(
 ) -> Path:
     """Write an .mp4 or a .gif of a motion: by default of time, where that runs, and else of a turntable.
 
-    It is laid out as `render` lays out a figure, by default within 960 × 720 pixels.
-    `on_frame` hears how many frames are done, and of how many. If it raises, no file is left.
+    It is laid out as `render` lays out a figure, by default within 960 × 720 pixels. `on_frame` hears how many
+    frames are done, and of how many. If it raises, no file is left. It returns the path.
     """
     scene, look = with_style(Scene.of(shown), title=title, axes=axes, time_stamp=time_stamp), look_of(background)
     path = writable(path, FILM_SUFFIXES, scene.inputs)

@@ -44,7 +44,7 @@ def render(
 
     The `size` is in pixels, as (1600, 1200), or on paper, as "85x60mm" or "3.4in", at a `dpi` of 300 by default. A
     side that is not given fits what is drawn. The `background` is white, dark or transparent. `title`, `axes` and
-    `time_stamp` go before the scene's Style. In SVG and PDF, 2D arrows and lines are vectors.
+    `time_stamp` go before the scene's Style. In SVG and PDF, 2D arrows and lines are vectors. It returns the path.
     """
     scene, look = with_style(Scene.of(shown), title=title, axes=axes, time_stamp=time_stamp), look_of(background)
     path, page, drawer = writable(path, PICTURE_SUFFIXES, scene.inputs), Page.of(size, dpi, (1600, 1200)), Drawer()

@@ -23,7 +23,7 @@ class Motion:
 
 
 def turntable() -> Motion:
-    """The camera goes once around a 3D scene, about its own vertical. A 2D field turns once instead."""
+    """Returns a motion for `film`, in which the camera goes once around a 3D scene. A 2D field turns once instead."""
 
     def at(scene: Scene, share: float) -> Scene:
         from scipy.spatial.transform import Rotation
@@ -39,7 +39,10 @@ def turntable() -> Motion:
 
 
 def sweep(slider: str, start: float | None = None, stop: float | None = None) -> Motion:
-    """One slider of the selected item, by default over a usual range. Time runs for all items."""
+    """Returns a motion for `film`, in which one `slider` of the selected item, such as "rotate_y", moves.
+
+    It goes from `start` to `stop`, by default over a usual range. "time" runs for all items.
+    """
     slider = {"rotate": "rotate_z", "stretch": "stretch_x", "shear": "shear_xy"}.get(slider.lower(), slider.lower())
     if slider not in SLIDERS:
         raise InputError(f"There is no slider '{slider}' to sweep, only {', '.join(SLIDERS)}.")
@@ -58,7 +61,7 @@ def sweep(slider: str, start: float | None = None, stop: float | None = None) ->
 
 
 def keyframes(poses: Sequence[Transform | Pose]) -> Motion:
-    """The selected item passes through these poses, at even times."""
+    """Returns a motion for `film`, in which the selected item passes through these `poses` at even times."""
     if len(poses) < 2:
         raise InputError("A film of keyframes needs at least two of them.")
 

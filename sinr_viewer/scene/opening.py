@@ -34,7 +34,10 @@ def listed(source: Sources) -> list[PathLike]:
 
 
 def open_item(source: Sources, device: str | None = None, **reading: Any) -> FieldItem:
-    """A demo, a `.sinr` file, or data, which further keywords are for. A demo gets its photographs if they are here."""
+    """Returns an item, with its usual views, of the `source`: a demo's name, a `.sinr` file, or data.
+
+    Further keywords go to `read`. A demo gets its photographs if they are on this machine.
+    """
     if all(map(is_data, sources := listed(source))):
         return Item.of(read(sources, **reading))
     require_no_reading(source := sources[0], reading)

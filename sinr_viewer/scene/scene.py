@@ -60,6 +60,7 @@ class Scene(Pictured):
 
     @classmethod
     def of(cls, shown: Scene | SceneItem | FieldLike | Dataset) -> Scene:
+        """Returns a scene of a field or an item. A scene is returned as it is."""
         return shown if isinstance(shown, Scene) else cls([shown if isinstance(shown, SceneItem) else Item.of(shown)])
 
     @property

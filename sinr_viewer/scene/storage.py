@@ -50,7 +50,10 @@ def open_scenes(sources: Sequence[PathLike], device: str | None = None, **readin
 
 
 def open_scene(source: Sources, device: str | None = None, **reading: Any) -> Scene:
-    """A scene file, or a scene of whatever `open_item` takes. Nothing in a file is run as code."""
+    """Returns the scene in a `.scene.json` file, or a scene of whatever `open_item` takes.
+
+    Nothing in a file is run as code.
+    """
     if "over_time" in reading and not is_data((sources := listed(source))[0]):
         scene = open_scene(sources, device, **{key: reading[key] for key in reading.keys() - {"over_time"}})
         return scene.with_item(over_time(scene.field_item, reading["over_time"]))

@@ -107,6 +107,7 @@ class SceneItem(Pictured, ABC):
         return replace(self, group=group, pose=Pose.of(self.pose, self).within(group).transform(self))
 
     def at(self, time: float | None) -> Self:
+        """Returns the item at this time."""
         return replace(self, time=time)
 
     def view(self, name: str) -> View:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import textwrap
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -303,7 +304,7 @@ class Comparison(FieldItem):
 
     def _words(self) -> list[View]:
         sheet, origin, judged = self.sheet, self.display.origin, [panel.judged for panel in self.panels]
-        texts, room = tuple(panel.title.replace(", ", ",\n") for panel in self.panels), 2 * sheet.room
+        texts, room = tuple(textwrap.fill(panel.title, 22) for panel in self.panels), 2 * sheet.room
         views: list[View] = [TitleView(texts=texts, places=tuple(map(tuple, origin + sheet.titles)), room=room)]
         if self.judge is None or not any(judged):
             return views
