@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -115,3 +116,16 @@ def test_fit_says_what_it_read_shows_progress_and_saves(command, tmp_path):
     assert "withheld" in said
     assert "100%" in progress
     np.testing.assert_allclose(sv.load(tmp_path / "ramp.sinr")([[30, 10]])["flow"], [[3, -1]], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["buny", "view buny", "render buny -o a.png", "export no.sinr -o a.ply", "fit no.stl -o a.sinr", "check buny",
+     "probe buny --at 0,0", "align bunny no.ply -o a.sinr", "lab no.png -o a.png"],
+)  # fmt: skip
+def test_a_mistyped_name_is_refused_before_torch_is_imported(words, tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from sinr_viewer.cli import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, *words.split()], capture_output=True, text=True, cwd=tmp_path, check=False
+    )
+    assert (done.returncode, "Traceback" in done.stderr, bool(re.search(r"buny|no\.", done.stderr))) == (2, False, True)

@@ -56,7 +56,7 @@ def test_a_title_stays_text(tmp_path):
 
     other = dataclasses.replace(demo("flow"), about=dataclasses.replace(demo("flow").about, name=ODD_NAME))
     root = ElementTree.parse(sv.render(beside(sv.Item.of(demo("flow")), [other]), tmp_path / "a.svg")).getroot()
-    assert set(ODD_NAME.splitlines()) <= {node.text for node in root.findall(".//{*}text")}
+    assert " ".join(ODD_NAME.split()) in " ".join(node.text for node in root.findall(".//{*}text"))
 
 
 @pytest.mark.parametrize("name", ["motorcycle", "bunny"])

@@ -1,8 +1,10 @@
 """What shows that a SINR is steerable, and that other networks are not."""
 
 import json
+import re
 import runpy
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ import sinr_viewer as sv
 from sinr_viewer.analysis import error_by_angle
 from sinr_viewer.fitting.conventional import weights_of
 from sinr_viewer.scene.comparison import beside
+from sinr_viewer.scene.items.scores import Judge
 from sinr_viewer.scene.proof import live_errors, marked_values
 from tests.fields import Swirl, demo, points_in_support
 
@@ -30,7 +33,7 @@ def test_conventional_networks_learn_the_flow_but_do_not_follow_z():
     assert at_one_pose > 0.1
     assert error_by_angle(one, [0, 90]) == pytest.approx([0, at_one_pose], abs=0.2)
     sight = sv.Scene([item]).home((300, 100))
-    assert [part.follows(sight) for part in item.parts(sight) if part.view.name == "z"] == [True, False, False]
+    assert [part.follows(sight) for part in item.parts(sight) if part.view.name == "z"] == [True, True, False, False]
 
 
 @pytest.mark.parametrize("honest", [True, False])
@@ -88,3 +91,18 @@ def test_in_the_passive_view_the_coefficients_change_and_the_vector_stays():
 def test_check_prints_the_error_at_a_pose(command):
     status, printed, _ = command("check", "flow", "--rotate", 33, "--mirror", "--json")
     assert (status, json.loads(printed)["equivariance_at_pose"]["velocity"] < 1e-5) == (0, True)
+
+
+def test_a_conventional_bunny_falls_apart_and_the_figure_says_by_how_much(tmp_path):
+    bunny = demo("bunny")
+    rival = sv.train_conventional(bunny, random_poses=False, steps=600)
+    judge, turn = Judge.of(bunny, None), sv.Pose(rotate=(0, 0, 90)).transform(bunny)
+    at_rest, turned = (judge.error(rival, g) for g in (sv.Transform.identity(3), turn))
+    assert judge.error(bunny, turn) < at_rest < turned / 3
+    item = beside(sv.Item.of(bunny).with_view("surface", resolution=32), [rival]).posed(rotate=(0, 0, 90))
+    root = ElementTree.parse(sv.render(item, tmp_path / "a.svg", size="600")).getroot()
+    words = [node.text for node in root.findall(".//{*}text")]
+    assert ("turned by 90°" in words, any(word.startswith("truth") for word in words)) == (True, True)
+    sinr, mlp = (float(word.split()[2]) for word in words if re.fullmatch(r"RMS error \S+ %", word))
+    assert sinr < 0.1
+    assert mlp == pytest.approx(100 * turned, rel=0.3)

@@ -15,6 +15,7 @@ from PIL import Image
 import sinr_viewer as sv
 from sinr_viewer.scene import crowd
 from sinr_viewer.scene.handles import grip, item_under
+from sinr_viewer.scene.scene import sight_of
 from sinr_viewer.scene.script import script_of
 from sinr_viewer.scene.storage import camera_settings
 from tests.fields import Swirl, helix, patch
@@ -164,7 +165,8 @@ def test_a_scene_is_exported_as_one_mesh_with_outward_faces(tmp_path, command):
 @pytest.mark.parametrize("name", ["flow", "dimetrodon", "bunny"])
 def test_a_handle_stays_under_the_cursor(name):
     item = sv.open_item(name).posed(mirror=True, scale=1.3)
-    sight, step = sv.Scene([item]).home((600, 600)), item.display.radius * np.array([0.1, -0.2, 0])[: item.dim]
+    sight = sight_of(item.reach(), (600, 600))
+    step = item.display.radius * np.array([0.1, -0.2, 0])[: item.dim]
 
     def handles(item):
         (arrows,) = (part.draw(sight) for part in item.parts(sight) if part.view.name == "z")

@@ -20,6 +20,7 @@ from sinr_viewer.demos.table import TABLE, Demo
 from sinr_viewer.scene import Item, Scene
 from sinr_viewer.scene.comparison import compared
 from sinr_viewer.scene.probe import reading
+from sinr_viewer.scene.scene import sight_of
 from tests.fields import demo, helix, helix_mesh
 from tests.test_fitting import LATTICE, vortex
 
@@ -62,7 +63,7 @@ def test_the_value_under_the_cursor():
     flow, bunny = Item.of(demo("flow")), Item.of(demo("bunny"))
     assert reading(flow, Scene((flow,)).home((99, 99)), np.zeros(2)) == "at (0, 0)\nvelocity (0.5, 1)"
     assert reading(flow, Scene((flow,)).home((99, 99)), np.array([4.0, 0])) == ""
-    place, occupancy, _, normal = reading(bunny, Scene((bunny,)).home((99, 99)), np.array([0, 0.08, 9])).splitlines()
+    place, occupancy, _, normal = reading(bunny, sight_of(bunny.reach(), (99, 99)), np.array([0, 0.08, 9])).splitlines()
     assert place.startswith("at (0, 0.08, 0.05")
     assert float(occupancy.split()[1]) > 0.9
     assert float(normal.strip(")").split()[-1]) > 0.8
@@ -87,8 +88,10 @@ def makers(tmp_path, monkeypatch):
             TABLE["dimetrodon"].originals,
         )
         bunny = dataclasses.replace(bunny, url=url + "bunny.tar.gz", sha256=hashlib.sha256(content).hexdigest())
-        monkeypatch.setitem(TABLE, "bunny", Demo("", 1, (bunny,)))
-        monkeypatch.setitem(TABLE, "dimetrodon", Demo("", 1, (dataclasses.replace(flow, url=url + "flow.zip"),)))
+        monkeypatch.setitem(TABLE, "bunny", Demo("", "", "", 1, (bunny,)))
+        monkeypatch.setitem(
+            TABLE, "dimetrodon", Demo("", "", "", 1, (dataclasses.replace(flow, url=url + "flow.zip"),))
+        )
         monkeypatch.setattr(originals, "_cache", lambda: tmp_path / "cache")
         monkeypatch.delenv("SINR_DATA", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -33,6 +33,9 @@ class Window:
         else:
             self.controller.show(Item.of(source))
         self.controller.tick()
+        if cut := self["cut-away_shown"]:
+            cut.setChecked(False)
+            self.controller.layer_set.sweep()
         if (scene := self.controller.scene).dim == 3:
             front = sight_of(scene.item.reach(), self.controller.sight().pixels)
             self.controller.axes.look(self.controller.viewer, front)
@@ -65,6 +68,10 @@ class Window:
             self.qtbot.mouseMove(slider, point)
             QApplication.processEvents()
         self.qtbot.mouseRelease(slider, left, pos=points[-1])
+
+    def written(self):
+        self.qtbot.waitUntil(lambda: not self["task"].worker.busy, timeout=60_000)
+        self.qtbot.wait(20)
 
     def names(self):
         return [layer.name for layer in self.viewer.layers]

@@ -67,7 +67,7 @@ def test_in_the_types_demo_a_mirror_flips_the_pseudo_scalar_and_not_the_scalar(w
 
     def warmth(pixels, panel):
         sight = window.controller.sight()
-        right, up = ((window.controller.item.shifts()[panel] - sight.centre) / sight.pixel).round().astype(int)
+        right, up = ((window.controller.item.sheet.shifts[panel] - sight.centre) / sight.pixel).round().astype(int)
         return int(np.sign((pixels[210 - up : 270 - up, 210 + right : 270 + right] @ [1, 0, -1]).sum()))
 
     assert [warmth(window.pixels(), panel) for panel in (0, 1)] == [1, 1]

@@ -63,7 +63,8 @@ def test_the_dock_can_be_closed_and_opened_again(window):
 
 @pytest.mark.parametrize(("name", "other"), [("bunny", 2), ("motorcycle", 3)])
 def test_2d_and_3d_can_be_toggled(window, name, other):
-    window.open(name)
+    window.viewer.open_sample("sinr-viewer", name)
+    window.settled()
     window["rotate_z"].setValue(25)
     window["rotate_x"].setValue(25)
     window.settled()
@@ -129,6 +130,7 @@ def test_a_screenshot_has_the_size_asked_for_and_shows_the_canvas(window, messag
     window.controller.window.resize(1300, 700)
     before = window.open(name)
     height, width = (3 * side for side in window.viewer.canvas.size)
+    window["background"].setCurrentText("dark")
     window["screenshot_width"].setValue(width)
     window["screenshot_height"].setValue(height)
     for path in (tmp_path / "shot.png", tmp_path / "no" / "shot.png"):

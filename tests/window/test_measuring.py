@@ -132,6 +132,7 @@ def test_a_mean_seeds_and_a_tight_figure(window, measure, monkeypatch, tmp_path)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "a.png"), ""))
     window["figure_size"].setCurrentText("175 mm")
     window["figure"].click()
+    window.written()
     width, height = Image.open(tmp_path / "a.png").size
     assert (width, height < 0.45 * width) == (2067, True)
 

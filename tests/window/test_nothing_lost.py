@@ -33,6 +33,7 @@ def fitting(window, tmp_path):
     dock = window.viewer.window.add_plugin_dock_widget("sinr-viewer", "Fit")[1]
     dock.open_files([tmp_path / "raw.csv"])
     window.qtbot.waitUntil(dock.start.isEnabled, timeout=30_000)
+    dock.seconds.value = 120
     dock.start.click()
     return dock
 

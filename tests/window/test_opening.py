@@ -52,7 +52,7 @@ def test_data_is_seen_at_once_and_its_fit_takes_its_place(window, name):
     assert np.abs(again - as_data).mean() < max(np.abs(as_fit - as_data).mean(), 3)
     window["show_both"].click()
     window.settled()
-    assert {layer.split()[0] for layer in window.names()} == {"data", "fit", "titles"}
+    assert {layer.split()[0] for layer in window.names()} == {"data", "fit", "titles", "errors"}
 
 
 def test_several_files_are_a_series_and_a_newer_drop_ends_the_unasked_fit(window):

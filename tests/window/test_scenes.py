@@ -34,6 +34,7 @@ def stroke(window, *places):
 def save_as(window, control, path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
     window[control].click()
+    window.written()
 
 
 def test_a_click_selects_a_copy_and_the_sliders_follow_the_selection(window):
@@ -135,7 +136,7 @@ def test_a_film_of_keyframes_is_made_and_one_that_is_cancelled_leaves_no_file(wi
     for angle in (0, 90):
         window["rotate_z"].setValue(angle)
         window["add_key"].click()
-    QTimer.singleShot(0, lambda: window["film_progress"].cancel())
+    QTimer.singleShot(0, window["cancel_task"].click)
     save_as(window, "film", tmp_path / "a.mp4", monkeypatch)
     assert not list(tmp_path.iterdir())
     save_as(window, "film", tmp_path / "a.mp4", monkeypatch)
@@ -169,12 +170,12 @@ def test_the_dock_shows_that_only_the_sinr_follows(window, monkeypatch):
 
     def panel(pixels, index):
         right, up = (
-            window.controller.item.shifts()[index] - window.controller.sight().centre
+            window.controller.item.sheet.shifts[index] - window.controller.sight().centre
         ) / window.controller.sight().pixel
         row, column = round(240 - up), round(240 + right)
         return pixels[row - reach : row + reach, column - reach : column + reach].sum(axis=2)
 
-    sinr, mlp = (unlike(panel(turned, index), np.rot90(panel(rest, index))) for index in (0, 1))
+    sinr, mlp = (unlike(panel(turned, index), np.rot90(panel(rest, index))) for index in (1, 2))
     assert mlp > 1.5 * sinr
 
 

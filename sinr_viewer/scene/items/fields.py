@@ -304,7 +304,10 @@ class Comparison(FieldItem):
 
     def _words(self) -> list[View]:
         sheet, origin, judged = self.sheet, self.display.origin, [panel.judged for panel in self.panels]
-        texts, room = tuple(textwrap.fill(panel.title, 22) for panel in self.panels), 2 * sheet.room
+        texts, room = (
+            tuple("\n".join(textwrap.fill(line, 22) for line in panel.title.splitlines()) for panel in self.panels),
+            2 * sheet.room,
+        )
         views: list[View] = [TitleView(texts=texts, places=tuple(map(tuple, origin + sheet.titles)), room=room)]
         if self.judge is None or not any(judged):
             return views
