@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from timing import timed
 from window import FULL_HD, Window, nudge
 
 import sinr_viewer as sv
+from sinr_viewer.views.glyphs import mesh_of
 
 
 def compare(table, work, against, ours, theirs, target):
@@ -23,7 +25,7 @@ def compare(table, work, against, ours, theirs, target):
 def drags(table, window):
     for demo in sv.DEMOS:
         window.open(demo)
-        compare(table, f"a drag's frame: {demo}", "only the camera moving", *window.drag_and_camera(), "≤ 1.25 ×")
+        compare(table, f"a drag's frame: {demo}", "only the camera moving", *window.drag_and_camera(), "≤ 1.2 ×")
 
 
 def small_window(table, window):
@@ -36,7 +38,7 @@ def small_window(table, window):
             f"the same in a 1366 × 768 window: {demo}",
             "only the camera moving",
             *window.drag_and_camera(),
-            "≤ 1.25 ×",
+            "≤ 1.2 ×",
         )
     window.viewer.window.resize(*FULL_HD)
 
@@ -49,28 +51,60 @@ def crowd(table, window):
     window.settle()
     networks = len({id(item.field.network) for item in scene.items})
     work = f"a drag's frame: one of 100 bunnies, with {networks} network in memory"
-    compare(table, work, "only the camera moving", *window.drag_and_camera(rounds=4, each=5), "≤ 1.25 ×")
+    compare(table, work, "only the camera moving", *window.drag_and_camera(rounds=4, each=5), "≤ 1.2 ×")
     window.controller.update(sv.Scene(scene.items[:1]))
 
 
 def peer(table, window):
+    """Both draw the surface, the normals and z, with four samples a pixel, from one angle and at one size."""
     window.open("bunny")
-    mesh, (height, width) = sv.surface(sv.load("bunny"), 128), window.viewer.canvas.size
-    ours = window.drag_and_camera(rounds=5)[0]
-    plotter = pyvista.Plotter(off_screen=True, window_size=(width, height))
-    plotter.disable_anti_aliasing()
-    actor = plotter.add_mesh(pyvista.PolyData.from_regular_faces(mesh.vertices, mesh.faces), smooth_shading=True)
-    plotter.view_xy()
+    window.control("cut-away_shown").setChecked(False)
+    window.settle()
+    sight, shown = window.controller.sight(), window.controller.layer_set.drawables()
+    plotter = pyvista.Plotter(off_screen=True, window_size=sight.pixels)
+    plotter.enable_anti_aliasing("msaa", multi_samples=4)
+    meshes = (pyvista.PolyData.from_regular_faces(mesh.vertices, mesh.faces) for mesh in map(mesh_of, shown))
+    actors = [plotter.add_mesh(mesh, smooth_shading=True) for mesh in meshes]
+    plotter.camera_position = sight.centre - 3 * sight.height * sight.forward, sight.centre, sight.up
+    plotter.enable_parallel_projection()
+    plotter.camera.parallel_scale = sight.height / 2
     plotter.show(auto_close=False)
+    ours = window.drag_and_camera(rounds=5)[0]
 
     def frame(degrees):
-        actor.user_matrix = sv.Transform.rotate_degrees(0, 0, degrees).about(mesh.vertices.mean(axis=0)).homogeneous()
+        for actor in actors:
+            actor.user_matrix = sv.Transform.rotate_degrees(0, 0, degrees).about(sight.centre).homogeneous()
         plotter.render_window.Render()
         plotter.render_window.WaitForCompletion()
 
     theirs = np.median([timed(lambda degrees=degrees: frame(degrees)) for degrees in range(0, 80, 2)])
     plotter.close()
-    compare(table, "a drag's frame: bunny", "PyVista, with a new actor matrix", ours, theirs, "aim: ≤ 1 ×")
+    compare(table, "a drag's frame: bunny", "PyVista, with the same meshes", ours, theirs, "≤ 1 ×")
+
+
+def diffusion(table, window):
+    if not (paths := sorted(Path(os.environ.get("SINR_DATA", ".")).glob("tensors/**/ortho_tensor.nii.gz"))):
+        print("The diffusion slice needs SINR_DATA.", file=sys.stderr)
+        return
+    window.controller.show(sv.Item.of(sv.fit(paths[0])))
+    window.settle()
+    compare(table, "a drag's frame: a diffusion slice", "only the camera moving", *window.drag_and_camera(), "≤ 1.2 ×")
+
+
+def film(table, window):
+    window.open("bunny")
+    floor, bar = np.median([window.camera_frame() for _ in range(12)]), window.control("task")
+    window.settle()
+    with tempfile.TemporaryDirectory() as folder:
+
+        def write():
+            scene, path = window.controller.snapshot(), Path(folder) / "a.mp4"
+            bar.start(lambda: sv.film(scene, path, seconds=3), path)
+            while bar.worker.busy:
+                window.idle(50)
+
+        stall = longest_stall(window, write)
+    compare(table, "the longest stall while a film is written", "a camera frame", stall, floor, "≤ 2.5 ×")
 
 
 def longest_stall(window, work):
@@ -99,7 +133,7 @@ def stalls(table, window):
         floor = camera()
         window.settle()
         stall = max(longest_stall(window, drag), longest_stall(window, window.settle))
-        compare(table, f"the longest stall in a drag and a settle: {demo}", "a camera frame", stall, floor, "≤ 3 ×")
+        compare(table, f"the longest stall in a drag and a settle: {demo}", "a camera frame", stall, floor, "≤ 2.5 ×")
 
     if not (path := Path(os.environ.get("SINR_DATA", ".")) / "meshes/bun_zipper.ply").exists():
         print("The stall during a fit needs SINR_DATA.", file=sys.stderr)
@@ -117,7 +151,7 @@ def stalls(table, window):
             start()
 
     stall = longest_stall(window, fit)
-    compare(table, "the longest stall while the bunny is read and fitted", "a camera frame", stall, camera(), "≤ 3 ×")
+    compare(table, "the longest stall while the bunny is read and fitted", "a camera frame", stall, camera(), "≤ 2.5 ×")
 
 
 def lab(table, window):
@@ -128,10 +162,10 @@ def lab(table, window):
     ):
         window.control(button).click()
         window.settle()
-        compare(table, f"a drag's frame: {what}", "only the camera moving", *window.drag_and_camera(), "")
+        compare(table, f"a drag's frame: {what}", "only the camera moving", *window.drag_and_camera(), "≤ 1.2 ×")
 
 
-PARTS = (drags, small_window, crowd, peer, stalls, lab)
+PARTS = (drags, diffusion, small_window, crowd, peer, stalls, film, lab)
 
 if __name__ == "__main__":
     rows, opened = Table(*COLUMNS), Window()

@@ -25,7 +25,7 @@ def _read(source: str | list[str]) -> list[LayerData]:
     # If a reader raises, the window says only that the plugin failed, and not why. So the opener tells the user.
     opener = session_of(viewer).opener
     scene = opener.read(source) if isinstance(source, list) else opener.handed(str(source))
-    return [first_layer(introduced(scene)) if scene else (None,)]
+    return [first_layer(introduced(scene), viewer.layers) if scene else (None,)]
 
 
 bunny = partial(_read, "bunny")

@@ -99,6 +99,7 @@ def test_dimetrodon_says_why_it_has_no_photograph(window):
 
 @pytest.mark.parametrize(("background", "corner"), [("white", (255, 255, 255, 255)), ("transparent", (0, 0, 0, 0))])
 def test_a_screenshot_has_the_chosen_background(window, background, corner, tmp_path, monkeypatch):
+    window.controller.window.findChild(QOpenGLWidget).setMaximumSize(9000, 9000)
     before = window.open("flow")
     window["background"].setCurrentText(background)
     window["screenshot_width"].setValue(400)

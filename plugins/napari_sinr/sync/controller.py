@@ -68,6 +68,7 @@ class SceneController(QObject):
         self._drawn: list[Drawing] = []
         self._home: tuple[object, ...] = ()
         self._toggled: Sight | None = None
+        self._last_solid: Sight | None = None
         self._ours = self._fresh = self._closed = False
         self._connections = [
             (viewer.layers.events.inserted, lambda event: self._adopt(event.value)),
@@ -120,6 +121,7 @@ class SceneController(QObject):
         """Replace what is shown, and point the camera at it. What was there stays among the recent."""
         self.recent.keep(self.scene and replace(self.scene, layers=self.layer_set.looks()))
         self.layer_set.clear()
+        self._last_solid = None
         self.scene, self._fresh = Scene((shown,)) if isinstance(shown, SceneItem) else shown, True
         if self.scene is not None:
             self.layer_set.wanted = dict(self.scene.layers)
@@ -379,5 +381,9 @@ class SceneController(QObject):
         assert self.scene is not None
         self.layer_set.put_away()
         sight = self.sight()
+        self._last_solid = self._last_solid if sight.flat else sight
+        if sight.flat and self.scene.dim == 3:  # 3D display comes back at the angle that it had.
+            solid = self._last_solid or self.scene.home(sight.pixels)
+            sight = replace(solid, centre=np.r_[sight.centre, solid.centre[2]], height=sight.height)
         self._toggled = replace(sight, centre=np.r_[sight.centre, self.scene.item.display.origin[2:]][: self.scene.dim])
         self._wake()
