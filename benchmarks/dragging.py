@@ -56,11 +56,12 @@ def crowd(table, window):
 
 
 def peer(table, window):
-    """Both draw the surface, the normals and z, with four samples a pixel, from one angle and at one size."""
+    """Both draw the meshes that we show during a drag, with four samples a pixel, from one angle and at one size."""
     window.open("bunny")
     window.control("cut-away_shown").setChecked(False)
     window.settle()
-    sight, shown = window.controller.sight(), window.controller.layer_set.drawables()
+    ours, sight = window.drag_and_camera(rounds=5)[0], window.controller.sight()
+    shown = [binding.held.drawable for binding in window.controller.layer_set.bindings.values()]
     plotter = pyvista.Plotter(off_screen=True, window_size=sight.pixels)
     plotter.enable_anti_aliasing("msaa", multi_samples=4)
     meshes = (pyvista.PolyData.from_regular_faces(mesh.vertices, mesh.faces) for mesh in map(mesh_of, shown))
@@ -69,7 +70,6 @@ def peer(table, window):
     plotter.enable_parallel_projection()
     plotter.camera.parallel_scale = sight.height / 2
     plotter.show(auto_close=False)
-    ours = window.drag_and_camera(rounds=5)[0]
 
     def frame(degrees):
         for actor in actors:
@@ -145,10 +145,13 @@ def stalls(table, window):
 
     def fit():
         fitter.open_files([path])
-        for start in (fitter.start.click, window.settle):
-            while fitter.worker.busy:
-                window.idle(50)
-            start()
+        while not fitter.start.isEnabled():
+            window.idle(50)
+        fitter.start.click()
+        while fitter.session.fitter.data is not None:
+            window.idle(50)
+        window.settle()
+        assert window.controller.item.name == path.name
 
     stall = longest_stall(window, fit)
     compare(table, "the longest stall while the bunny is read and fitted", "a camera frame", stall, camera(), "≤ 2.5 ×")
