@@ -212,7 +212,6 @@ def test_labels_come_back_on_their_own_grid(data, tmp_path):
         found, kept = file.asarray(), file.imagej_metadata
         assert (kept["spacing"], kept["unit"], file.pages[0].resolution) == (2, "um", (2, 2))
     overlaps = [((found == k) & (truth == k)).sum() / ((found == k) | (truth == k)).sum() for k in np.unique(truth)[1:]]
-    print(np.mean(overlaps), min(overlaps))
     assert (len(overlaps), np.mean(overlaps) > 0.95, min(overlaps) > 0.5) == (51, True, True)
 
 

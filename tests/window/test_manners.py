@@ -1,5 +1,8 @@
 """What a napari user expects."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -142,3 +145,9 @@ def test_a_screenshot_has_the_size_asked_for_and_shows_the_canvas(window, messag
     assert unlike(middle(np.asarray(shot.reduce(3))), before, blur=2) < 0.12
     window.settled()
     assert unlike(window.pixels(), before) < 0.02
+
+
+def test_a_script_that_closes_the_window_ends_cleanly():
+    script = "import sinr_viewer as sv; sv.view('flow', wait=False).close()"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False)

@@ -58,6 +58,8 @@ class Session:
         return running + self.controller.recent.unsaved(self.controller.scene)
 
     def close(self) -> None:
+        if self._closed:  # The window is destroyed later, perhaps at exit, when the controller is gone already.
+            return
         viewer, self._closed = self.controller.viewer, True
         self.fitter.stop()
         self._sliders.close()
