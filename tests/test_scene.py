@@ -141,6 +141,7 @@ def test_a_stored_scene_of_every_format_version_opens_whole(path):
     stored, scene = json.loads(path.read_text()), sv.open_scene(path)
     assert (scene.selected, camera_settings(scene.camera)) == (stored["selected"], stored["camera"])
     assert scene.layers == {part: sv.Layer(**layer) for part, layer in stored.get("layers", {}).items()}
+    assert scene.style == sv.Style(**stored.get("style", {}))
     for item, entry in zip(scene.items, stored["items"], strict=True):
         assert item.comparison == entry.get("comparison", "each channel" if entry.get("each_channel") else "prediction")
         assert item.pose == sv.Transform(**entry["pose"])
