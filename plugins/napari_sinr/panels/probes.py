@@ -38,8 +38,12 @@ class ProbePanel(QWidget):
         self.destroyed.connect(partial(Worker.close, self.worker))
         self._quantity = combo_box("probe_quantity", [_SHOWN], "What the plots show.")
         self._line = QCheckBox("line", objectName="probe_line", toolTip="A line whose ends and middle can be dragged.")
-        self._ends = QLineEdit(objectName="probe_ends", placeholderText="x, y; x, y", toolTip="The line's two ends.")
-        self._pins = QLineEdit(objectName="probe_pins", placeholderText="x, y", toolTip="Type points, or Alt+click.")
+        self._ends = QLineEdit(
+            objectName="probe_ends", placeholderText="start; end", toolTip="The line's two ends, as 0, 1; 2, 3."
+        )
+        self._pins = QLineEdit(
+            objectName="probe_pins", placeholderText="coordinates", toolTip="Type 0, 1, or Alt+click."
+        )
         self.profile, self.history = Plot("profile_plot"), Plot("history_plot")
         pin = button("Pin", "Add a point that can be dragged. Alt+click on the canvas does that too.", self._pin)
         saves = [

@@ -24,13 +24,13 @@ class LatentReadout(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(0)
         self._heading, *self._cells = ([label() for _ in range(4)] for _ in range(5))
-        names = ("latent z", "first vector", "second vector", "third vector", "origin")
+        names = ("latent z", "vector 1", "vector 2", "vector 3", "origin")
         for index, (cells, name) in enumerate(zip([self._heading, *self._cells], names, strict=True)):
             for column, cell in enumerate(cells):
                 cell.setText(" XYZ"[column] if column else name)
                 cell.setWordWrap(False)
                 cell.setAlignment(Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft)
-                cell.setFixedWidth(78 if column else 96)
+                cell.setFixedWidth(86 if column else 72)
                 grid.addWidget(cell, index, column)
         for cells, colour in zip(self._cells, FRAME_COLOURS, strict=False):
             cells[0].setStyleSheet(f"color: {colour}; font-weight: bold")
