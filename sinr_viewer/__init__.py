@@ -13,6 +13,7 @@ _HOMES = {
     "FieldType": "geometry",
     "Latent": "geometry",
     "Transform": "geometry",
+    "Manifold": "domains.manifold",
     "DEMOS": "demos",
     "Field": "fields",
     "load": "demos",

@@ -1,0 +1,274 @@
+"""A curved surface with a frame at each vertex. It may be open, in several parts, or not orientable."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import trimesh
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from sinr_viewer.domains.fans import Joins
+from sinr_viewer.domains.geodesics import Geodesics, Leg, Place
+from sinr_viewer.errors import InputError
+from sinr_viewer.geometry import Array
+
+_INSET = 1e-7  # A point on an edge or a vertex is moved this share of the way to its triangle's centre.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Manifold:
+    """(V, 3) `vertices`, (F, 3) `faces`, and (V, 3, 2) `frames`, whose columns are orthonormal and tangent.
+
+    `source` has the given vertex that each one came from: those come first, and copies from cutting follow.
+    `notes` says what was cut or left out.
+    """
+
+    vertices: Array
+    faces: Array
+    frames: Array
+    source: Array
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_mesh(cls, vertices: ArrayLike, faces: ArrayLike) -> Self:
+        """Returns the surface of any triangle mesh. It is cut where it is no manifold, and need not be wound alike."""
+        points, given = _points(vertices, "The vertices"), np.asarray(faces)
+        if given.ndim != 2 or given.shape[1] != 3 or given.dtype.kind not in "iu" or not given.size:
+            raise InputError(f"The faces must be (F, 3) whole numbers, not {given.dtype} of the shape {given.shape}.")
+        if given.min() < 0 or given.max() >= len(points):
+            raise InputError(f"A face names a vertex that is not one of the {len(points):,}.")
+        first = np.sort(np.unique(np.sort(given, axis=1), axis=0, return_index=True)[1])
+        kept = given[first[_face_normals(points, given[first]).any(axis=1)]].astype(np.int64)
+        if not len(kept):
+            raise InputError("No triangle of the mesh has any area.")
+        joins, corners = Joins.of(kept), kept.ravel()
+        fans, signs = joins.fans()
+        roots, fan = np.unique(fans, return_inverse=True)
+        is_copy = np.ones(len(roots), bool)
+        is_copy[np.unique(corners[roots], return_index=True)[1]] = False
+        numbers = np.where(is_copy, len(points) + is_copy.cumsum() - 1, corners[roots])
+        source, cut = np.r_[np.arange(len(points)), corners[roots[is_copy]]], numbers[fan].reshape(-1, 3)
+        counts = {
+            "Triangles that are left out, because they are repeated or have no area": len(given) - len(kept),
+            "Edges that are cut, because they have more than two triangles": joins.crowded,
+            "Vertices that are added, where sheets are cut apart": int(is_copy.sum()),
+            "Vertices that belong to no triangle": len(points) - int((~is_copy).sum()),
+        }
+        notes = tuple(f"{what}: {count:,}." for what, count in counts.items() if count)
+        return cls(points[source], cut, _frames(points[source], cut, signs), source, notes)
+
+    @staticmethod
+    def sphere(subdivisions: int = 4) -> Manifold:
+        """Returns the unit sphere, on 10 × 4ⁿ + 2 vertices. Its geodesics are great circles, and not the mesh's."""
+        if not 0 <= subdivisions <= 9:
+            raise InputError(f"A sphere has from 0 to 9 subdivisions, not {subdivisions}.")
+        ball = trimesh.creation.icosphere(subdivisions)
+        rough = _Sphere.of_mesh(ball.vertices, ball.faces)
+        return replace(rough, frames=_tilt(rough.normals, rough.vertices) @ rough.frames)
+
+    @staticmethod
+    def moebius(around: int = 120, across: int = 13, width: float = 0.7) -> Manifold:
+        """Returns a Möbius strip of this `width`, with so many vertices. Its centre line is the unit circle about z."""
+        if around < 5 or across < 2 or not 0 < width < 2:
+            raise InputError("A Möbius strip needs 5 vertices around, 2 across, and a width between 0 and 2.")
+        angle, side = np.arange(around)[:, None] * 2 * np.pi / around, np.linspace(-width, width, across) / 2
+        radius = 1 + side * np.cos(angle / 2)
+        points = np.stack([radius * np.cos(angle), radius * np.sin(angle), side * np.sin(angle / 2)], axis=-1)
+        grid = np.arange(around * across).reshape(around, across)
+        grid = np.vstack([grid, grid[0, ::-1]])
+        quads = np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], axis=-1)
+        return Manifold.of_mesh(points.reshape(-1, 3), quads[..., [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+    @property
+    def normals(self) -> Array:
+        """(V, 3): the first vector of each frame, crossed with the second. So a mirrored frame flips it."""
+        return np.cross(self.frames[..., 0], self.frames[..., 1])
+
+    @cached_property
+    def orientable(self) -> bool:
+        """Whether every part has two sides."""
+        return self._joins.is_orientable()
+
+    @property
+    def curvature(self) -> Array:
+        """(V,): in radians, what each vertex's angles lack of a whole turn. It is 0 on the boundary."""
+        return np.nan_to_num(2 * np.pi - self._geodesics.turns, neginf=0)
+
+    def summary(self) -> str:
+        """Returns what the surface is, and what was cut or left out."""
+        kind = "closed" if (self._geodesics.neighbours >= 0).all() else "open"
+        size = f"{len(self.vertices):,} vertices and {len(self.faces):,} triangles"
+        return "\n".join([f"A surface of {size}: {kind}, and {'not ' * (not self.orientable)}orientable.", *self.notes])
+
+    def __repr__(self) -> str:
+        return f"<Manifold: {self.summary()}>"
+
+    def regauged(self, matrices: ArrayLike) -> Self:
+        """Returns the same surface, with each frame F replaced by F·M, for (V, 2, 2) rotations or mirrors M."""
+        change = np.asarray(matrices, dtype=float)
+        if change.shape != (len(self.frames), 2, 2) or not np.allclose(
+            change @ change.swapaxes(1, 2), np.eye(2), atol=1e-5
+        ):
+            raise InputError(f"A change of frames is ({len(self.frames)}, 2, 2) rotations or mirrors.")
+        return replace(self, frames=self.frames @ change)
+
+    def frames_at(self, points: ArrayLike) -> Array:
+        """Returns (N, 3, 2) frames at the places nearest to (N, 3) points: a vertex's, tilted to lie there."""
+        return np.array([self._frame_at(self._place(point)) for point in _points(points, "The points")])
+
+    def geodesic(self, path: ArrayLike) -> Array:
+        """Returns the (N, 3) points of geodesics through the surface's nearest places to these (K, 3) points."""
+        legs = self._legs(path)[0]
+        return np.vstack([legs[0].points[:1], *(leg.points[1:] for leg in legs)])
+
+    def transport(self, path: ArrayLike, vector: ArrayLike) -> Array:
+        """Returns a vector in space, or (N, 3) of them, after parallel transport along `geodesic(path)`.
+
+        A part along the normal stays along the normal.
+        """
+        vectors = np.asarray(vector, dtype=float)
+        if vectors.shape[-1:] != (3,):
+            raise InputError(f"A vector in space has three components, and this has the shape {vectors.shape}.")
+        return vectors @ self._transported(path)[0].T
+
+    def transition(self, path: ArrayLike) -> Array:
+        """Returns the 2 × 2 rotation or mirror M that takes coefficients from the path's first frame to its last.
+
+        For any 2D field type, `type.apply(M, values)` transports its values.
+        """
+        rotation, first, last = self._transported(path)
+        return last.T @ rotation @ first
+
+    def _transported(self, path: ArrayLike) -> tuple[Array, Array, Array]:
+        """The rotation of space, and the frames at the two ends."""
+        legs, places = self._legs(path)
+        first, last = self._frame_at(places[0]), self._frame_at(places[-1])
+        onto, off = (
+            _tilt(np.cross(*frame.T), self._normal_at(place))
+            for frame, place in ((first, places[0]), (last, places[-1]))
+        )
+        return off.T @ reduce(lambda whole, leg: leg.rotation @ whole, legs, onto), first, last
+
+    def _legs(self, path: ArrayLike) -> tuple[list[Leg], list[Place]]:
+        if len(points := _points(path, "A path")) < 2:
+            raise InputError("A path needs two points or more.")
+        places = [self._place(point) for point in points]
+        return [self._leg(*ends) for ends in pairwise(places)], places
+
+    def _leg(self, start: Place, end: Place) -> Leg:
+        return self._geodesics.between(start, end)
+
+    def _place(self, point: Array) -> Place:
+        tree, reach = self._centres
+        near = np.sort(tree.query_ball_point(point, 1.000001 * (tree.query(point)[0] + reach)))
+        # trimesh has absolute tolerances, so it gets triangles of about unit size.
+        triangles = (self.vertices[self.faces[near]] - point) / reach
+        gaps = trimesh.triangles.closest_point(triangles, np.zeros((len(near), 3)))
+        best = int(np.linalg.norm(gaps, axis=1).round(9).argmin())
+        found = point + reach * gaps[best]
+        return int(near[best]), found + _INSET * (tree.data[near[best]] - found)
+
+    def _normal_at(self, place: Place) -> Array:
+        return _face_normals(self.vertices, self.faces[place[0], None])[0]
+
+    def _frame_at(self, place: Place) -> Array:
+        corners = self.faces[place[0]]
+        gaps = np.linalg.norm(self.vertices[corners] - place[1], axis=1)
+        frame = self.frames[corners[gaps.argmin()]]
+        return (
+            frame
+            if gaps.min() < 10 * _INSET * gaps.max()
+            else _tilt(np.cross(*frame.T), self._normal_at(place)) @ frame
+        )
+
+    @cached_property
+    def _centres(self) -> tuple[KDTree, float]:
+        """Of the faces, and how far any face reaches from its own."""
+        triangles = self.vertices[self.faces]
+        centres = triangles.mean(axis=1)
+        return KDTree(centres), float(np.linalg.norm(triangles - centres[:, None], axis=2).max())
+
+    @cached_property
+    def _joins(self) -> Joins:
+        return Joins.of(self.faces)
+
+    @cached_property
+    def _geodesics(self) -> Geodesics:
+        neighbours = self._joins.neighbours()
+        turns = np.bincount(self.faces.ravel(), _angles(self.vertices, self.faces).ravel(), len(self.vertices))
+        turns[turns == 0] = np.inf
+        for ends in (self.faces, self.faces[:, [1, 2, 0]]):
+            turns[ends[neighbours < 0]] = np.inf
+        return Geodesics(self.vertices, self.faces, neighbours, turns)
+
+
+class _Sphere(Manifold):
+    def _place(self, point: Array) -> Place:
+        if not point.any():
+            raise InputError("The sphere's centre has no nearest place on it.")
+        return super()._place(unit := point / np.linalg.norm(point))[0], unit
+
+    def _normal_at(self, place: Place) -> Array:
+        return place[1]
+
+    def _leg(self, start: Place, end: Place) -> Leg:
+        (_, one), (_, other) = start, end
+        if one @ other < 1e-12 - 1:
+            raise InputError("Opposite points of the sphere have no one geodesic. Put a point between them.")
+        angle = np.arctan2(np.linalg.norm(np.cross(one, other)), one @ other)
+        shares = np.linspace(0, 1, 2 + int(np.degrees(angle)))[:, None]
+        near, far = (each * np.sinc(each * angle / np.pi) / np.sinc(angle / np.pi) for each in (1 - shares, shares))
+        return Leg(near * one + far * other, _rotation(one, other))
+
+
+def _points(given: ArrayLike, what: str) -> Array:
+    points = np.array(given, dtype=float)
+    if points.ndim != 2 or points.shape[1] != 3 or not np.isfinite(points).all():
+        raise InputError(f"{what} must be (N, 3) finite numbers. These have the shape {points.shape}.")
+    return points
+
+
+def _face_normals(vertices: Array, faces: Array) -> Array:
+    """Of unit length, or 0 for a triangle with no area."""
+    one, other = (vertices[faces[:, corner]] - vertices[faces[:, 0]] for corner in (1, 2))
+    sizes = np.linalg.norm(normals := np.cross(one, other), axis=1, keepdims=True)
+    least = 1e-12 * (one**2 + other**2).sum(axis=1, keepdims=True)
+    return np.divide(normals, sizes, out=np.zeros_like(normals), where=sizes > least)
+
+
+def _angles(vertices: Array, faces: Array) -> Array:
+    one, other = (vertices[np.roll(faces, shift, axis=1)] - vertices[faces] for shift in (1, -1))
+    return np.arctan2(np.linalg.norm(np.cross(one, other), axis=2), (one * other).sum(axis=2))
+
+
+def _frames(vertices: Array, faces: Array, signs: Array) -> Array:
+    """Each is a frame of one of the vertex's triangles, tilted to the mean of their normals, weighted by angle."""
+    of_corners = _face_normals(vertices, faces).repeat(3, axis=0) * signs[:, None]
+    used, corner = np.unique(faces, return_index=True)
+    means = np.zeros_like(vertices)
+    np.add.at(means, faces.ravel(), of_corners * _angles(vertices, faces).reshape(-1, 1))
+    normals = means[used] + 1e-9 * of_corners[corner]  # Two sheets that lie on each other have no mean.
+    edges = vertices[faces[:, [1, 2, 0]].ravel()[corner]] - vertices[used]
+    normals, edges = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (normals, edges))
+    first = (_tilt(of_corners[corner], normals) @ edges[..., None])[..., 0]
+    frames = np.tile(np.eye(3)[:, :2], (len(vertices), 1, 1))
+    frames[used] = np.stack([first, np.cross(normals, first)], axis=-1)
+    return frames
+
+
+def _tilt(one: Array, other: Array) -> Array:
+    """The least rotation from the plane with one unit normal to that with the other, whichever way they point."""
+    return _rotation(one, np.where((one * other).sum(axis=-1, keepdims=True) < 0, -other, other))
+
+
+def _rotation(one: Array, other: Array) -> Array:
+    """The least rotation from one unit vector to the other."""
+    middle, cosine = one + other, (one * other).sum(axis=-1)[..., None, None]
+    return (
+        np.eye(3) + 2 * other[..., None] * one[..., None, :] - middle[..., None] * middle[..., None, :] / (1 + cosine)
+    )
