@@ -111,6 +111,7 @@ def test_a_dragged_line_and_a_pin_are_plotted_live_and_saved(window, measure, mo
     window.qtbot.wait(50)
     window.qtbot.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=end)
     window.qtbot.mouseClick(canvas, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.AltModifier, start)
+    window.qtbot.keyRelease(canvas, Qt.Key.Key_Alt)  # Or Qt holds it down for the tests that follow.
     probes = window.controller.item.view("probes")
     np.testing.assert_allclose([*probes.line, probes.pins[1]], [[-2, 0], [2, 2], [2, 0]], atol=0.05)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "a.csv"), ""))

@@ -384,6 +384,6 @@ class SceneController(QObject):
         self._last_solid = self._last_solid if sight.flat else sight
         if sight.flat and self.scene.dim == 3:  # 3D display comes back at the angle that it had.
             solid = self._last_solid or self.scene.home(sight.pixels)
-            sight = replace(solid, centre=np.r_[sight.centre, solid.centre[2]], height=sight.height)
+            sight = replace(solid, centre=np.r_[sight.centre, self.scene.item.display.origin[2]], height=sight.height)
         self._toggled = replace(sight, centre=np.r_[sight.centre, self.scene.item.display.origin[2:]][: self.scene.dim])
         self._wake()
