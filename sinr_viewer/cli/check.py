@@ -61,7 +61,7 @@ def check(
     device: Device = None,
 ) -> None:
     """Print the errors that the fit stored, the equivariance error, and the errors against data."""
-    require_sources([*sources, *map(str, against or ())])
+    require_sources([*sources, *(against or ())])
     from sinr_viewer import analysis, data
     from sinr_viewer.demos.data import demo_data, demo_of
     from sinr_viewer.scene.opening import is_data, open_item

@@ -381,9 +381,10 @@ class SceneController(QObject):
         assert self.scene is not None
         self.layer_set.put_away()
         sight = self.sight()
-        self._last_solid = self._last_solid if sight.flat else sight
-        if sight.flat and self.scene.dim == 3:  # 3D display comes back at the angle that it had.
+        if not sight.flat:
+            self._last_solid = sight
+        elif self.scene.dim == 3:  # 3D display comes back at the angle that it had.
             solid = self._last_solid or self.scene.home(sight.pixels)
             sight = replace(solid, centre=np.r_[sight.centre, self.scene.item.display.origin[2]], height=sight.height)
-        self._toggled = replace(sight, centre=np.r_[sight.centre, self.scene.item.display.origin[2:]][: self.scene.dim])
+        self._toggled = sight
         self._wake()
