@@ -63,7 +63,7 @@ def read_layer(layer: Any, first_axis: str = AUTO) -> Dataset:
     elif isinstance(layer, layers.Vectors):
         data = read(placed @ layer.data[:, 0], layer.data[:, 1] @ placed.matrix.T, name=name, nature="measured")
     elif isinstance(layer, layers.Surface) and dim == 3 == layer.vertices.shape[1]:
-        data = read(placed @ layer.vertices, faces=layer.faces, name=name)
+        data = read(placed @ layer.vertices, _vertex_arrays(layer) or None, faces=layer.faces, name=name)
     elif isinstance(layer, layers.Surface):
         data = read(placed @ layer.vertices, layer.vertex_values, name=name)
     elif dim == 3:
@@ -73,6 +73,13 @@ def read_layer(layer: Any, first_axis: str = AUTO) -> Dataset:
     else:
         raise InputError(f"{name}: 2D points need a numeric feature to fit. Only 3D points are a surface.")
     return replace(data, about=replace(data.about, y_down=dim == 2, position_unit=unit_of(layer)))
+
+
+def _vertex_arrays(layer: Any) -> dict[str, Array]:
+    """A Surface layer's values, unless they are all alike, and its features that are numbers."""
+    arrays = {str(key): np.asarray(column) for key, column in layer.features.select_dtypes("number").items()}
+    values = np.asarray(layer.vertex_values)
+    return ({"value": values} if values.ndim == 1 and np.ptp(values) else {}) | arrays
 
 
 def picture_in(layer: Any, position: Sequence[float], *, fewest: float = np.inf) -> Array:

@@ -38,6 +38,12 @@ contributions:
     - id: sinr-viewer.family
       title: Open a family of shapes
       python_name: napari_sinr.opening:family
+    - id: sinr-viewer.wind
+      title: Open a year of wind on the globe
+      python_name: napari_sinr.opening:wind
+    - id: sinr-viewer.moebius
+      title: Open fields on the Möbius strip
+      python_name: napari_sinr.opening:moebius
   widgets:
     - command: sinr-viewer.steer
       display_name: Steer
@@ -89,3 +95,9 @@ contributions:
     - key: family
       display_name: family
       command: sinr-viewer.family
+    - key: wind
+      display_name: wind
+      command: sinr-viewer.wind
+    - key: moebius
+      display_name: moebius
+      command: sinr-viewer.moebius

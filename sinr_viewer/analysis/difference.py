@@ -46,7 +46,10 @@ class Pair:
     @cached_property
     def channels(self) -> Mapping[str, Channel]:
         own = self.first.channels
-        return {name: Channel(own[name].type, own[name].unit, metric=own[name].metric) for name in self.partners}
+        return {
+            name: Channel(own[name].type, own[name].unit, metric=own[name].metric, along=own[name].along)
+            for name in self.partners
+        }
 
     @cached_property
     def about(self) -> About:

@@ -10,6 +10,7 @@ from sinr_viewer.cli.options import (
     Calibration,
     Convention,
     Device,
+    Flat,
     KeepOutliers,
     Mirror,
     Move,
@@ -58,6 +59,7 @@ def check(
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
+    flat: Flat = False,
     device: Device = None,
 ) -> None:
     """Print the errors that the fit stored, the equivariance error, and the errors against data."""
@@ -66,7 +68,9 @@ def check(
     from sinr_viewer.demos.data import demo_data, demo_of
     from sinr_viewer.scene.opening import is_data, open_item
 
-    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+    reading = reading_of(
+        array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention, flat
+    )
     sources, more = (sources[:1], sources[1:]) if against or not is_data(sources[0]) else (sources, [])
     if more and not against:
         raise InputError(f"{more[0]}: data to check against goes after --against.")

@@ -10,6 +10,7 @@ from sinr_viewer.cli.options import (
     Channels,
     Convention,
     Device,
+    Flat,
     KeepOutliers,
     Minus,
     Mirror,
@@ -67,13 +68,16 @@ def export(
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
+    flat: Flat = False,
     device: Device = None,
 ) -> None:
     """Write a mesh (.ply .obj .stl .glb), a grid (.vti .vtk .nii.gz .npy .flo .csv .tif .zarr) or values."""
     require_sources(sources)
     from sinr_viewer.output import exports
 
-    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+    reading = reading_of(
+        array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention, flat
+    )
     scene = posed(
         opened(sources, device, reading, minus), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend
     )

@@ -14,6 +14,7 @@ from sinr_viewer.cli.options import (
     Calibration,
     Convention,
     Device,
+    Flat,
     KeepOutliers,
     Output,
     OverTime,
@@ -60,6 +61,7 @@ def fit(
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
+    flat: Flat = False,
     device: Device = None,
 ) -> None:
     """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far under a free name."""
@@ -72,7 +74,9 @@ def fit(
     from sinr_viewer.fitting.trading import described
 
     sources = [[file] for file in files] if family else [files]
-    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+    reading = reading_of(
+        array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention, flat
+    )
     parts = [data.read(each, **reading) for each in sources]
     print(*(part.summary() for part in parts), sep="\n", flush=True)
     if seconds is not None and seconds > 0:  # Starting and reading count too.

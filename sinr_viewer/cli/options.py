@@ -43,6 +43,7 @@ Select = Annotated[
 ]
 YDown = Annotated[bool | None, Option("--y-down/--y-up", help="Which way y points in 2D data. By default the file's.")]
 KeepOutliers = Annotated[bool, Option("--keep-outliers", help="Keep wild vectors in measured data.")]
+Flat = Annotated[bool, Option("--flat", help="Put nothing on the globe or on its mesh.")]
 Convention = Annotated[str | None, Option(help="Whose a flow PNG is: kitti (the default) or dsec.")]
 TimeStep = Annotated[str | None, Option(metavar="T", help="The time between frames, such as 0.1, 2ms or 15Hz.")]
 Calibration = Annotated[str | None, Option(metavar="LENGTH", help="Of one pixel, such as 0.05mm or 20px/mm.")]
@@ -98,6 +99,7 @@ def reading_of(
     y_down: bool | None,
     keep_outliers: bool,
     convention: str | None,
+    flat: bool,
 ) -> dict[str, Any]:
     """The keywords for `read` that were given."""
     from sinr_viewer.data.declaring import parse_select, parse_types
@@ -112,6 +114,7 @@ def reading_of(
         "y_down": y_down,
         "keep_outliers": keep_outliers or None,
         "convention": convention,
+        "flat": flat or None,
     }
     return {key: value for key, value in given.items() if value is not None}
 

@@ -9,6 +9,7 @@ from sinr_viewer.cli.options import (
     Channels,
     Convention,
     Device,
+    Flat,
     KeepOutliers,
     Minus,
     Mirror,
@@ -59,6 +60,7 @@ def probe(
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
+    flat: Flat = False,
     device: Device = None,
 ) -> None:
     """Print or write a table: a point's history, or the profile along a line. A scene has its own line or pin."""
@@ -66,7 +68,9 @@ def probe(
     from sinr_viewer.analysis.probes import history, profile
     from sinr_viewer.output.writers.tables import save_table, text_of
 
-    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+    reading = reading_of(
+        array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention, flat
+    )
     scene = posed(opened(sources, device, reading, minus), pose_of(rotate, scale, move, mirror, stretch, shear), time)
     item, probes = scene.field_item, scene.item.view("probes").settings()
     line = [numbers(start, "--from"), numbers(end, "--to")] if start or end else None if at else probes["line"]

@@ -12,6 +12,7 @@ from sinr_viewer.cli.options import (
     Calibration,
     Convention,
     Device,
+    Flat,
     Fps,
     KeepOutliers,
     Minus,
@@ -84,6 +85,7 @@ def render(
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
+    flat: Flat = False,
     device: Device = None,
 ) -> None:
     """Write a picture (.png .svg .pdf) or a film (.mp4 .gif). It needs no display."""
@@ -95,7 +97,9 @@ def render(
 
     motion = _motion(turntable, sweep, key or [])
     output = writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES * (motion is None))
-    reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+    reading = reading_of(
+        array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention, flat
+    )
     scene = posed(
         opened(sources, device, reading, minus), pose_of(rotate, scale, move, mirror, stretch, shear), time, blend
     )

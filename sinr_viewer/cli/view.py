@@ -8,6 +8,7 @@ from sinr_viewer.cli.options import (
     Calibration,
     Convention,
     Device,
+    Flat,
     KeepOutliers,
     Mirror,
     Move,
@@ -50,6 +51,7 @@ def view(
     y_down: YDown = None,
     keep_outliers: KeepOutliers = False,
     convention: Convention = None,
+    flat: Flat = False,
     device: Device = None,
 ) -> None:
     """Open the explorer in napari."""
@@ -59,7 +61,9 @@ def view(
     with window.starting_up():
         from sinr_viewer.scene import open_scenes
 
-        reading = reading_of(array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention)
+        reading = reading_of(
+            array, types, select, time_step, calibration, over_time, y_down, keep_outliers, convention, flat
+        )
         pose, scenes = (
             pose_of(rotate, scale, move, mirror, stretch, shear),
             open_scenes(sources or ["bunny"], device, **reading),

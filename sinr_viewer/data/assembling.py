@@ -8,8 +8,10 @@ import numpy as np
 from sinr_viewer.data.cleaning.fills import without_fill_values
 from sinr_viewer.data.cleaning.outliers import wild_vectors
 from sinr_viewer.data.contents import Contents, Options, Part
+from sinr_viewer.data.curving import declared_along, on_mesh
 from sinr_viewer.data.dataset import Dataset
 from sinr_viewer.data.declaring import Plan
+from sinr_viewer.data.geography import on_globe
 from sinr_viewer.data.meaning import interpret
 from sinr_viewer.data.values import Frame, Values, finite_rows
 from sinr_viewer.errors import InputError
@@ -92,10 +94,27 @@ def _frame(part: Part, plans: list[Plan], dropped: Counter[str], *, fills: bool,
     return frame
 
 
+def _placed(contents: Contents, options: Options) -> Values:
+    """On the globe or on their mesh, if they have one place there at all times."""
+    first = contents.parts[0].domain
+    if options.flat or not ((contents.geographic and first.dim == 2) or contents.faces is not None):
+        return assembled(contents, options)[0]
+    if first.times is not None or not all(p.domain is first or p.domain.lies_as(first) for p in contents.parts):
+        note = (
+            "Its points move, so it is not put on a surface."
+            + " Longitude is x, and latitude is y." * contents.geographic
+        )
+        return assembled(replace(contents, notes=(*contents.notes, note)), options)[0]
+    if contents.geographic:
+        return on_globe(*assembled(contents, options), contents)
+    contents, options, kinds = declared_along(contents, options)
+    return on_mesh(*assembled(contents, options), contents, kinds)
+
+
 def finished(found: Contents | Dataset, options: Options) -> Dataset:
     """A shape is finished already, and has nothing to choose."""
     if isinstance(found, Contents):
-        return assembled(found, options)[0]
+        return _placed(found, options)
     if options.types:
         raise InputError(f"{found.about.name}: is a {found.kind}, whose channels' types are fixed.")
     if options.array or options.select:

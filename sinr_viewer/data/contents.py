@@ -29,6 +29,7 @@ class Options:
     nature: Nature | None = None
     keep_outliers: bool = False
     convention: str | None = None
+    flat: bool = False
 
     @property
     def arrays(self) -> list[str]:
@@ -76,6 +77,9 @@ class Contents:
 
     `literal` names are the channels' own, and nothing is read into them. `companions` are the further files that it
     was read from. A photograph has its `pixels`, so that it can serve as a flow's frame.
+
+    In `geographic` parts, x and y are a longitude and a latitude. Their points may be a grid of a `curved_shape`.
+    Points of a surface have `faces`, and those of a manifold have its `frames` too.
     """
 
     about: About
@@ -91,6 +95,10 @@ class Contents:
     pixels: Array | None = None
     pictures: tuple[Picture, ...] = ()
     axes: Array | None = None
+    geographic: bool = False
+    curved_shape: tuple[int, ...] = ()
+    faces: Array | None = None
+    frames: Array | None = None
 
 
 # A reader gives a shape as a finished Dataset, because a shape has no arrays to interpret.

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
+from sinr_viewer.domains.curved.globe import bounds_in_degrees
 from sinr_viewer.fields import About
 from sinr_viewer.fields.sampled import DataField
 from sinr_viewer.geometry import Array, Transform
@@ -69,8 +70,10 @@ class Dataset(Pictured, ABC):
     def summary(self) -> str:
         """What was read and what was not, for the user to check."""
         about, bounds = self.about, self.bounds()
+        axes: Sequence[str] = about.plane.axes if about.plane else "xyz"
+        if about.surface and about.surface.is_globe:
+            axes, bounds = ("longitude", "latitude"), bounds_in_degrees(about.surface.nodes)
         shown = bounds.round(3 - int(np.floor(np.log10(np.ptp(bounds, axis=0).max())))) + 0.0
-        axes = about.plane.axes if about.plane else "xyz"
         spans = (f"{axis} {low:.10g} to {high:.10g}" for axis, low, high in zip(axes, *shown, strict=False))
         left_out = [f"{count:,} {reason}" for reason, count in self.left_out.items() if count]
         for reason in dict.fromkeys(self.unused.values()):

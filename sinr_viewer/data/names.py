@@ -19,6 +19,7 @@ _SPEED = re.compile(
 _MOTION = re.compile(r"vel|wind|current|flow|^d$|disp|mean|avg|filtered|original|smoothed")
 _NO_VECTOR = re.compile(r"rms|std|var|sigma|err|uncert|^d[a-z]d$|^dd[xyz]$|grad|peak|index|size|^[nl]$|min|max")
 _DIRECTIONS = {"eastward": "x", "zonal": "x", "northward": "y", "meridional": "y", "upward": "z"}
+_DIRECTIONS |= {"east": "x", "north": "y"}
 _LETTERS = {"x": "xyz", "u": "uvw", "0": "012", "1": "123", "i": "ijk"}
 _COLOUR = re.compile(r"colou?rs?|rgba?|^(red|green|blue)$")
 _NORMAL = re.compile(r"^(n[xyz]|(surface|point|vertex|cell)?normals?[xyz012]?)$")

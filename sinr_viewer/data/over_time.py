@@ -7,6 +7,7 @@ import numpy as np
 
 from sinr_viewer.data.values import Frame, Values
 from sinr_viewer.domains.base import Domain
+from sinr_viewer.domains.curved.nodes import OnSurface
 from sinr_viewer.domains.grid import Grid
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import Channel, Field, FieldLike, FitReport
@@ -27,7 +28,11 @@ def moments_of(field: FieldLike) -> tuple[float, ...]:
     settings = field.network.body.settings if isinstance(field, Field) else {}
     if not (span := field.about.time_range) or not (knots := settings.get("knots") or [[]])[-1]:
         return ()
-    return tuple(np.interp(knots[-1], (0, 1), span).tolist()) if len(knots) > field.latent.dim else ()
+    return (
+        tuple(np.interp(knots[-1], (0, 1), span).tolist())
+        if isinstance(field, Field) and len(knots) == field.network.inputs.dim
+        else ()
+    )
 
 
 def own_series(field: FieldLike) -> Values | None:
@@ -75,17 +80,29 @@ def _channels(field: FieldLike, statistic: str) -> dict[str, tuple[str, Channel]
         # Of a vector, it grows with the field's scale.
         weights = {name: own.type.weight + (own.type.upper - own.type.lower) / dim for name, own in channels}
         return {
-            f"RMS of {name}": (name, Channel(FieldType(dim, weight=weights[name]), own.unit, metric=own.type.size > 1))
+            f"RMS of {name}": (
+                name,
+                _like(own, FieldType(dim, weight=weights[name]), own.unit, metric=own.type.size > 1),
+            )
             for name, own in channels
         }
     for name, channel in channels:
         if channel.type == FieldType.vector(dim):
-            return {TITLES[REYNOLDS]: (name, Channel(FieldType(dim, upper=2, symmetric=True), squared(channel.unit)))}
+            return {
+                TITLES[REYNOLDS]: (name, _like(channel, FieldType(dim, upper=2, symmetric=True), squared(channel.unit)))
+            }
     raise InputError(f"{field.about.name} has no velocity, so it has no Reynolds stress.")
 
 
-def _grid_over(field: FieldLike) -> Grid:
-    """A whole number of cells in each of the field's own."""
+def _like(source: Channel, kind: FieldType, unit: str, *, metric: bool = False) -> Channel:
+    """It lies along a surface if its source does."""
+    return Channel(kind, unit, metric=metric, along=source.along and replace(kind, dim=2, weight=1.5 * kind.weight))
+
+
+def _grid_over(field: FieldLike) -> Domain:
+    """A whole number of cells in each of the field's own. A field on a surface is at rest, and has its nodes."""
+    if field.about.surface:
+        return OnSurface(surface=field.about.surface, origin=field.latent.origin)
     fewest, sides = _FEWEST_CELLS[field.latent.dim], field.box.sides
     own = field.cells if isinstance(field, Field | SampledField) else np.zeros(1)
     cells = own * np.ceil(fewest / own.max()) if own.all() else np.ceil(fewest * sides / sides.max()).clip(min=16)

@@ -28,6 +28,7 @@ def read(
     nature: Nature | None = None,
     keep_outliers: bool = False,
     convention: str | None = None,
+    flat: bool = False,
     **given: Any,
 ) -> Dataset:
     """Read files or a folder; arrays; an xarray, pandas, trimesh or PyVista object; or a function over `bounds`.
@@ -37,7 +38,8 @@ def read(
     `time_step` is the time between frames that have no times, as 0.1 or "2 ms", and `calibration` the length of a
     pixel, as "0.05 mm". `over_time` gives the "mean", the "rms" fluctuation or the "reynolds" stress of a series.
     `nature` overrides the recipe, and `convention` says
-    whose a flow PNG is. (N, d) points take `values` and perhaps `times`, or `faces`, or `normals`.
+    whose a flow PNG is. (N, d) points take `values` and perhaps `times`, or `faces`, or both, or `normals`. A Manifold
+    takes `values`. With `flat`, longitude and latitude are plain x and y, and a mesh's arrays are scattered in space.
 
     >>> read([[0, 0], [1, 0], [0, 2], [1, 2]], [5, 6, 7, 8]).contents()
     '4 values of value'
@@ -56,6 +58,7 @@ def read(
         nature=nature,
         keep_outliers=keep_outliers,
         convention=convention,
+        flat=flat,
     )
     given = {key: value for key, value in {"values": values, **given}.items() if value is not None}
     if isinstance(source, list | tuple) and not source:
@@ -96,7 +99,7 @@ def _read_again(data: Dataset, options: Options) -> Dataset:
     from sinr_viewer.data.assembling import assembled, finished
     from sinr_viewer.data.contents import Part, Variable
 
-    _require_none_of({key: 1 for key in ("select", "convention") if asdict(options)[key]}, "a Dataset")
+    _require_none_of({key: 1 for key in ("select", "convention", "flat") if asdict(options)[key]}, "a Dataset")
     if not isinstance(data, Values):
         return finished(data, options)
     if not (options.array or options.types):
@@ -107,12 +110,15 @@ def _read_again(data: Dataset, options: Options) -> Dataset:
         for frame, time in zip(data.frames, data.moments or [None], strict=True)
     ]
     again, plans = assembled(Contents(about=data.about, parts=parts, nature=data.nature, literal=True), options)
-    old = data.formula
-    formula = old and (lambda x, t: {p.name: p.take({n: Variable(v) for n, v in old(x, t).items()}) for p in plans})
+    given = data.formula
+    formula = given and (lambda x, t: {p.name: p.take({n: Variable(v) for n, v in given(x, t).items()}) for p in plans})
     return replace(
         data,
         frames=again.frames,
-        channels=again.channels,
+        channels={
+            n: old if (old := data.channels.get(n)) and old.along and old.type == c.type else c
+            for n, c in again.channels.items()
+        },
         nature=again.nature,
         about=again.about,
         formula=formula,

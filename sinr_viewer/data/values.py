@@ -11,6 +11,8 @@ import numpy as np
 
 from sinr_viewer.data.dataset import Dataset
 from sinr_viewer.domains.base import Domain, Interpolator
+from sinr_viewer.domains.curved.nodes import OnSurface
+from sinr_viewer.domains.curved.support import SurfaceSupport
 from sinr_viewer.domains.support import Mask, Support, frames_around
 from sinr_viewer.fields import Channel, Picture
 from sinr_viewer.fields.sampled import SampledField
@@ -36,10 +38,11 @@ class Frame:
             self._domains[name] = self.domain.without(bad if self.domain.valid is None else bad & self.domain.valid)
         return self._domains[name]
 
-    def interpolator(self, name: str) -> Interpolator:
+    def interpolator(self, name: str, channel: Channel) -> Interpolator:
         if not (domain := self.domain_of(name)).valid_count:
             return lambda points: np.zeros((len(points), self.arrays[name].shape[1]))
-        return domain.interpolator(self.arrays[name])
+        more = [channel.transported] if isinstance(domain, OnSurface) else []
+        return domain.interpolator(self.arrays[name], *more)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +94,9 @@ class Values(Dataset):
 
     @property
     def latent(self) -> Latent:
-        return Latent(np.eye(self.dim) if self.axes is None else self.axes, self.box @ np.full(self.dim, 0.5))
+        first = self.frames[0].domain
+        origin = first.origin if isinstance(first, OnSurface) else self.box @ np.full(self.dim, 0.5)
+        return Latent(np.eye(self.dim) if self.axes is None else self.axes, origin)
 
     @cached_property
     def points(self) -> Array:
@@ -172,6 +177,8 @@ class Values(Dataset):
     def random_points(self, count: int, seed: int = 0) -> Array:
         """Even over what its fullest frame covers, or if that is too little of the box, at its nodes."""
         rng, domain = np.random.default_rng(seed), max(self._domains, key=lambda domain: domain.valid_count)
+        if isinstance(domain, OnSurface):
+            return domain.origin + domain.surface.random_points(count, seed, lambda x: domain.covers(x + domain.origin))
         points = domain.box @ rng.random((count, self.dim))
         if not (covered := domain.covers(points)).all():
             points[~covered] = domain.nodes(rng.choice(np.arange(domain.count)[domain.rows], count - covered.sum()))
@@ -182,7 +189,7 @@ class Values(Dataset):
         made: list[tuple[Domain, Mask]] = []
 
         def mask_of(domain: Domain) -> Mask:
-            if not domain.valid_count:
+            if not (domain.valid_count or self.about.surface):
                 return Mask(np.zeros((1,) * self.dim, dtype=bool))
             if domain.valid is None and (self.formula or (whole and self.is_quick)):
                 return Mask(np.ones((1,) * self.dim, dtype=bool))
@@ -198,7 +205,8 @@ class Values(Dataset):
             return Support(Mask.union(masks), local, self.moments, masks)
 
         own = [name for name in self.channels if any(f.domain_of(name) is not f.domain for f in self.frames)]
-        return replace(of(next(iter(self.channels))), narrower={name: of(name) for name in own})
+        support = replace(of(next(iter(self.channels))), narrower={name: of(name) for name in own})
+        return SurfaceSupport.of(support, self.about.surface) if self.about.surface else support
 
     @property
     def _domains(self) -> list[Domain]:
@@ -212,7 +220,7 @@ class Values(Dataset):
         if (found := self._interpolators.get((index, name))) is None:
             if len(self._interpolators) >= _MOST_INTERPOLATORS:
                 self._interpolators.clear()
-            found = self._interpolators[index, name] = self.frames[index].interpolator(name)
+            found = self._interpolators[index, name] = self.frames[index].interpolator(name, self.channels[name])
         return found
 
     def _frames_at(self, times: Array | None) -> Iterator[tuple[int, Array | slice, Array | float]]:

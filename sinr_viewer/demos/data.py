@@ -26,10 +26,11 @@ def demo_data(demo: str, *, download: bool = False) -> Dataset:
     data = (
         _from_files(demo, download)
         if TABLE[demo].originals
-        else {"flow": _flow, "motorcycle": _motorcycle, "types": _types}[demo]()
+        else {"flow": _flow, "motorcycle": _motorcycle, "types": _types, "moebius": _moebius}[demo]()
     )
     unit = "m" if demo == "bunny" else data.about.position_unit
     about = dataclasses.replace(data.about, name=demo, credit=TABLE[demo].credit, position_unit=unit)
+    about = dataclasses.replace(about, time_unit="days") if demo == "wind" else about  # They count from 1 January.
     return dataclasses.replace(data, about=about)
 
 
@@ -93,6 +94,24 @@ def _types() -> Dataset:
 
     types = {name: name for name in formula(np.zeros((1, 2)))} | {"3-tensor": "tensor(3,0)"}
     return read(formula, bounds=[[-1, -1], [1, 1]], types=types)
+
+
+def _moebius() -> Dataset:
+    """Going once round, the side changes its sign, and so must a sign-flip. So that is 0 somewhere."""
+    from sinr_viewer.domains.curved.manifold import Manifold
+
+    strip = Manifold.moebius(240, 25)
+    x, y, z = strip.vertices.T
+    angle, outward = np.arctan2(y, x), np.c_[x, y, 0 * z] / np.hypot(x, y)[:, None]
+    across = outward * np.cos(angle / 2)[:, None] + np.outer(np.sin(angle / 2), [0, 0, 1])
+    side, ahead = np.vecdot(strip.vertices - outward, across), np.cross([0, 0, 1], outward)
+    flow = (1 + 0.5 * np.cos(2 * angle))[:, None] * ahead + (0.8 * np.sin(2.5 * angle))[:, None] * across
+    values = {
+        "sign-flip": (np.cos(1.5 * angle) + 1.5 * side) * np.sign(np.vecdot(strip.normals, np.cross(ahead, across))),
+        "velocity": flow,
+        "line": np.cos(angle)[:, None] * across + np.sin(1.5 * angle)[:, None] * ahead,
+    }
+    return read(strip, values, types={"sign-flip": "sign-flip", "velocity": "tangent", "line": "line"})
 
 
 def _motorcycle() -> Dataset:

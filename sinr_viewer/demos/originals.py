@@ -40,7 +40,9 @@ def download_originals(demo: str) -> list[Path]:
             except (OSError, KeyError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
                 raise InputError(f"{original.url}: could not be downloaded and unpacked ({error}).") from error
             if hashlib.sha256(content).hexdigest() != original.sha256:
-                raise InputError(f"{original.url}: its {original.member} is not the expected file (wrong checksum).")
+                raise InputError(
+                    f"{original.url}: its {original.member or 'content'} is not the expected file (wrong checksum)."
+                )
             (_cache() / original.path).parent.mkdir(parents=True, exist_ok=True)
             with replacing(_cache() / original.path) as draft:
                 draft.write_bytes(content)
@@ -48,6 +50,8 @@ def download_originals(demo: str) -> list[Path]:
 
 
 def _member(archive: Path, name: str) -> bytes:
+    if not name:
+        return archive.read_bytes()
     if archive.suffix == ".zip":
         with zipfile.ZipFile(archive) as zipped:
             return zipped.read(name)

@@ -20,9 +20,12 @@ FOLDER = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 _MIDDLEBURY = "https://vision.middlebury.edu/flow/data/comp/zip/"
 
 
+_WINDSPHARM = "https://raw.githubusercontent.com/ajdawson/windspharm/b3e7071257/windspharm/examples/example_data/"
+
+
 @dataclass(frozen=True)
 class Original:
-    """A `member` of the archive at `url`, which lies at `path` under SINR_DATA."""
+    """A `member` of the archive at `url`, or with none that file itself, which lies at `path` under SINR_DATA."""
 
     path: str
     url: str
@@ -113,6 +116,25 @@ TABLE = {
         "Three shapes of our own.",
         3000,
         size="400kB",
+    ),
+    "wind": Demo(
+        "wind",
+        "A year of the wind at 200 hPa, on the globe or on a map.",
+        "Long-term monthly means at 200 hPa, from the examples of windspharm (Dawson, 2016).",
+        1,
+        tuple(
+            Original(f"globe/{name}", _WINDSPHARM + name, "", checksum)
+            for name, checksum in (
+                ("uwnd_mean.nc", "f44e5d28748d428c614e96c681d7b412ece20ccf2e611a0ea4be7722e9a81bad"),
+                ("vwnd_mean.nc", "b4ff6b6f13a39df4e6c08a351904cc074967c44b95922e305b0140fb4bcec8a7"),
+            )
+        ),
+    ),
+    "moebius": Demo(
+        "set of fields",
+        "A sign-flip, a flow and lines on a surface with one side.",
+        "Fields of our own on the Möbius strip.",
+        1,
     ),
 }
 DEMOS = tuple(TABLE)

@@ -39,8 +39,11 @@ class Scalar:
 
 
 def scalars_of(field: FieldLike) -> Mapping[str, Scalar]:
-    """Components are along the world's axes, and named as "velocity x"."""
-    return _scalars(tuple(field.quantities.items()), field.about.plane.axes if field.about.plane else "xyz")
+    """Components are along the world's axes, and named as "velocity x". A globe has "velocity east" in their place."""
+    plane, surface = field.about.plane, field.about.surface
+    return _scalars(
+        tuple(field.quantities.items()), "" if surface and surface.is_globe else plane.axes if plane else "xyz"
+    )
 
 
 @lru_cache(maxsize=32)
@@ -48,7 +51,7 @@ def _scalars(quantities: tuple[tuple[str, Channel], ...], axes: str) -> dict[str
     found = {}
     for source, channel in quantities:
         found[source] = Scalar(source, source, channel)
-        has_components = channel.type.rank in (1, 2) and not source.startswith(DIRECTION_COLOURS)
+        has_components = axes and channel.type.rank in (1, 2) and not source.startswith(DIRECTION_COLOURS)
         for index, part in enumerate(channel.type.components if has_components else ()):
             name = f"{source} {part.translate(str.maketrans('xy', axes[:2]))}"
             if not (channel.type.symmetric and part > part[::-1]):
@@ -62,6 +65,7 @@ def usual_name(field: FieldLike, name: str) -> str:
         return name
     vector = next((key for key, channel in field.channels.items() if channel.type.rank == 1), "")
     others = {"speed": vector, "u": f"{vector} x", "v": f"{vector} y", "w": f"{vector} z", "q": "Q-criterion"}
+    others |= {"u": f"{vector} east", "v": f"{vector} north"} if f"{vector} east" in scalars else {}
     spellings = {key: own for key, own in others.items() if own in scalars} | {_key(own): own for own in scalars}
     return spellings.get(_key(name), name)
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.surface_quantities import along, spots_on
 from sinr_viewer.geometry import Array, FieldType
 from sinr_viewer.geometry.transform import frozen
 
@@ -18,6 +19,13 @@ def flow_channel(field: FieldLike) -> str | None:
     """The first channel of true vectors: only those have curves that follow every transform."""
     vector = FieldType.vector(field.latent.dim)
     return next((name for name, channel in field.channels.items() if channel.type == vector), None)
+
+
+def _flow(field: FieldLike, channel: str, points: Array, time: float | Array | None) -> Array:
+    """On a curved surface, its part along that."""
+    vectors = field(points, time, channels=[channel])[channel]
+    leaves = field.about.surface and not field.channels[channel].along
+    return along(vectors, spots_on(field, points).normals) if leaves else vectors
 
 
 def runge_kutta(slope: Slope, points: Array, done: float, *, rough: bool = False) -> Array:
@@ -47,6 +55,7 @@ def streamlines(
     if (channel := flow_channel(field)) is None:
         raise InputError(f"{field.about.name} has no vectors to follow: its channels are {', '.join(field.channels)}.")
     points = frozen(seeds, "The seeds")
+    points = spots_on(field, points).points if field.about.surface and points.shape[1:] == (3,) else points
     alive = np.flatnonzero(field.covers(points, time))
     strides = np.broadcast_to(frozen(length, "The length") / steps, len(points))[:, None]
     lines = np.full((len(points), steps + 1, points.shape[1]), np.nan)
@@ -54,7 +63,7 @@ def streamlines(
 
     def slope(at: Array, _: float) -> Array:
         on_batch(len(at))
-        vectors = field(at, time, channels=[channel])[channel]
+        vectors = _flow(field, channel, at, time)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-300) * strides[alive]
 
     for step in range(steps):
@@ -62,7 +71,11 @@ def streamlines(
             break
         move = runge_kutta(slope, lines[alive, step], step, rough=rough)
         ahead = lines[alive, step] + move
-        going = field.covers(ahead, time) & (np.linalg.norm(move, axis=1) > 0.8 * np.abs(strides[alive, 0]))
+        going = np.linalg.norm(move, axis=1) > 0.8 * np.abs(strides[alive, 0])
+        if field.about.surface:  # A step that ends far from the surface has left it over its rim.
+            spots = spots_on(field, ahead).points
+            ahead, going = spots, going & (np.linalg.norm(spots - ahead, axis=1) < 0.3 * np.abs(strides[alive, 0]))
+        going &= field.covers(ahead, time)
         alive = alive[going]
         lines[alive, step + 1] = ahead[going]
     return lines
@@ -80,8 +93,9 @@ def pathlines(
 
     def slope(at: Array, done: float) -> Array:
         times = (starts + done * strides).clip(min=(field.about.time_range or [-np.inf])[0])
-        return field(at, times, channels=[channel])[channel] * (pace * strides)[:, None]
+        return _flow(field, channel, at, times) * (pace * strides)[:, None]
 
     for step in range(steps):
-        paths.append(paths[-1] + runge_kutta(slope, paths[-1], step, rough=rough))
+        ahead = paths[-1] + runge_kutta(slope, paths[-1], step, rough=rough)
+        paths.append(spots_on(field, ahead).points if field.about.surface else ahead)
     return np.stack(paths, axis=1)

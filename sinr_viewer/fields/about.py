@@ -8,6 +8,7 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
+from sinr_viewer.domains.curved.base import CurvedSurface
 from sinr_viewer.files import KnownFile
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.plane import Plane
@@ -89,7 +90,7 @@ class About:
     """`inputs` are the files that it was made from, and `frames` are those that hold its photographs, in order.
 
     A field from an image or a volume knows its `voxels`. One from `labels` has, for each piece of them, its number and
-    a point deep inside it, in local coordinates.
+    a point deep inside it, in local coordinates. A curved `surface` that it lives on is in those too.
     """
 
     name: str = "field"
@@ -104,6 +105,7 @@ class About:
     frames: tuple[KnownFile, ...] = ()
     voxels: Voxels | None = None
     labels: tuple[tuple[float, ...], ...] = ()
+    surface: CurvedSurface | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,8 @@ class Channel:
     The body gives the logit of a `probability`, and the square root of a `positive` definite tensor. A derived
     quantity that needs a `metric` follows its type only as long as angles are kept. Of a `band`, the body gives
     a signed distance, and the probability is high where that is below 1. A part of a 3D tensor that is out of a
-    2D field's plane `completes` the channel of that name.
+    2D field's plane `completes` the channel of that name. On a curved surface, a channel that lies `along` it has that
+    2D type in the surface's frames.
     """
 
     type: FieldType
@@ -23,6 +24,12 @@ class Channel:
     metric: bool = False
     band: bool = False
     completes: str = ""
+    along: FieldType | None = None
+
+    @property
+    def transported(self) -> int:
+        """How many of its indices turn with a surface's tangent plane."""
+        return self.type.rank if self.along else 0
 
 
 def channel_columns(channels: Mapping[str, Channel]) -> dict[str, slice]:

@@ -90,7 +90,7 @@ class _Plan:
         whole, rows = np.concatenate(blocks), [row for span in spans for row in range(span.start, span.stop)]
         self.matrix, self.offset = self._precise(whole[:, rows]), self._precise(whole[:, -1:])
         self.rules = {
-            name: self._precise(channel.type.rho(latent.frame))
+            name: self._precise(_rho(channel, latent.frame))
             for name, channel in self.channels.items()
             if channel.positive
         }
@@ -130,4 +130,9 @@ class _Plan:
 
 def _in_world(channel: Channel, frame: Array, rows: Array) -> Array:
     rows = channel.type.projected(rows)
-    return rows if channel.positive else channel.type.rho(frame) @ rows
+    return rows if channel.positive else _rho(channel, frame) @ rows
+
+
+def _rho(channel: Channel, frame: Array) -> Array:
+    """A network on a mesh has only a vertex's number for a place, and its field applies ρ."""
+    return channel.type.rho(frame) if channel.type.dim == len(frame) else np.eye(channel.type.size)

@@ -14,6 +14,10 @@ import safetensors
 import safetensors.numpy
 import torch
 
+from sinr_viewer.domains.curved.base import CurvedSurface
+from sinr_viewer.domains.curved.globe import GlobeGrid
+from sinr_viewer.domains.curved.mesh import MeshSurface
+from sinr_viewer.domains.curved.support import SurfaceSupport
 from sinr_viewer.domains.support import SPLIT, Mask, Support
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.about import About, EncoderReport, FitReport, Picture, Voxels
@@ -24,17 +28,19 @@ from sinr_viewer.fields.encoders.clouds import Encoder
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
 from sinr_viewer.fields.networks.bodies import Body, PaperBody, SineBody
 from sinr_viewer.fields.networks.network import Network
+from sinr_viewer.fields.networks.patch_body import PatchBody
 from sinr_viewer.fields.networks.shape_body import ShapeBody
 from sinr_viewer.fields.networks.spline_body import SplineBody
 from sinr_viewer.fields.networks.trained_grids import CurlBody, GridBody
 from sinr_viewer.fields.neural import Field
 from sinr_viewer.fields.saving import FORMAT_VERSION
+from sinr_viewer.fields.surface_field import SurfaceField
 from sinr_viewer.files import KnownFile
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.geometry.plane import Plane
 
 _BODIES: dict[str, type[Body]] = {
-    body.kind: body for body in (SplineBody, ShapeBody, SineBody, PaperBody, GridBody, CurlBody)
+    body.kind: body for body in (SplineBody, ShapeBody, SineBody, PaperBody, GridBody, CurlBody, PatchBody)
 }
 
 
@@ -121,24 +127,42 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], folder: Path, devi
     about = _decode_about(header["about"], header["version"], folder)
     (_, latent), *members = ((z["name"], Latent(z["frame"], z["origin"], z["scalars"])) for z in header["latents"])
     support = _decode_support(header["support"], arrays, about)
+    if surface := _decode_surface(header["surface"], arrays) if "surface" in header else None:
+        about, support = dataclasses.replace(about, surface=surface), SurfaceSupport.of(support, surface)
+    more = {"patches": surface.patches} if isinstance(surface, MeshSurface) else {}
     inputs, outputs = Transform(**stored["inputs"]), Transform(**stored["outputs"])
     limits = np.reshape(stored["limits"], (2, outputs.dim)).astype(float) if stored.get("limits") else None
-    network = Network(_decode_body(stored, arrays, header.get("coded", {})), inputs, outputs, channels, limits)
+    network = Network(_decode_body(stored, arrays, header.get("coded", {}), more), inputs, outputs, channels, limits)
     pictures = tuple(Picture(arrays[f"picture/{index}"], embedded=True) for index in range(header["pictures"]))
-    dims = {latent.dim, support.mask.ndim, support.box.dim, *(c.type.dim for c in channels.values())}
+    places = surface.node_places.shape[1] if surface else latent.dim
+    dims = {
+        latent.dim,
+        support.box.dim,
+        *([] if surface else [support.mask.ndim, *(c.type.dim for c in channels.values())]),
+    }
     sizes = {
         outputs.dim,
         network.body.head.out_features / max(len(members), 1),
         sum(c.type.size for c in channels.values()),
     }
-    if dims not in ({2}, {3}) or len(sizes) != 1 or inputs.dim != latent.dim + bool(about.time_range):
+    if dims not in ({2}, {3}) or len(sizes) != 1 or inputs.dim != places + bool(about.time_range):
         raise ValueError("its parts disagree in size")
-    field = Field(
+    field = (SurfaceField if surface else Field)(
         network, latent, support, about, pictures, torch.device("cpu"), dict(members), _decode_encoder(header, arrays)
     )
     field.covers(latent.origin[None])
     field(latent.origin[None])  # Whatever else does not fit together fails here, and not in a window.
     return field.to(device)
+
+
+def _decode_surface(stored: dict[str, Any], arrays: dict[str, Array]) -> CurvedSurface:
+    flags = bool(stored["is_globe"]), bool(stored["two_sided"])
+    own = {name.removeprefix("surface/"): a.astype(float) for name, a in arrays.items() if name.startswith("surface/")}
+    if not all(np.isfinite(array).all() for array in own.values()):
+        raise ValueError("its surface is not finite")
+    if stored["kind"] == GlobeGrid.kind:
+        return GlobeGrid(*flags, **own)
+    return MeshSurface(*flags, **own | {"faces": decoded(arrays["surface/faces"], (stored["faces"], 3)).cumsum(axis=0)})
 
 
 def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder | PictureEncoder | None:
@@ -158,8 +182,10 @@ def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder
     return encoder.requires_grad_(False).eval()
 
 
-def _decode_body(stored: dict[str, Any], arrays: dict[str, Array], coded: dict[str, list[int]]) -> Body:
-    settings = dict(stored["settings"])
+def _decode_body(
+    stored: dict[str, Any], arrays: dict[str, Array], coded: dict[str, list[int]], more: dict[str, Any]
+) -> Body:
+    settings = stored["settings"] | more
     own = {name.removeprefix("field/"): array for name, array in arrays.items() if name.startswith("field/")}
     weights = {
         name: torch.from_numpy(decoded(array, coded[name]) if name in coded else array.astype(np.float32))

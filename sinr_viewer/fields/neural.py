@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
@@ -107,7 +107,7 @@ class Field(Pictured):
         tensor = checked_points(self, points)
         names = checked_names(self, channels)
         times, own = checked_times(self, time, len(tensor)), [name for name in names if name in self.channels]
-        found = evaluate(self.network, self.latent, tensor, times, own, self.device)
+        found = self._evaluated(tensor, times, own)
         values = {
             name: found[name] if name in found else self._derive(self._derived[name], tensor, times) for name in names
         }
@@ -181,9 +181,12 @@ class Field(Pictured):
     def __repr__(self) -> str:
         return f"<Field {self.about.name!r}: {self.dim}D, {', '.join(self.channels)}, on {self.device}>"
 
+    def _evaluated(self, points: Tensor, times: Tensor | None, names: Sequence[str]) -> dict[str, Tensor]:
+        return evaluate(self.network, self.latent, points, times, names, self.device)
+
     def _derive(self, quantity: Quantity, points: Tensor, times: Tensor | None) -> Tensor:
         def source(x: Tensor, t: Tensor | None) -> dict[str, Tensor]:
-            return evaluate(self.network, self.latent, x, t, [quantity.source, *quantity.others], self.device)
+            return self._evaluated(x, t, [quantity.source, *quantity.others])
 
         with using(self.device):  # Gradients run back through the device.
             return derive(quantity, source, points, times)

@@ -15,8 +15,9 @@ from sinr_viewer.domains.support import in_range
 from sinr_viewer.fields.about import About, Picture
 from sinr_viewer.fields.arguments import checked_names, checked_points, checked_times
 from sinr_viewer.fields.channels import Channel
-from sinr_viewer.fields.derived import Quantity, quantities_of
+from sinr_viewer.fields.derived import Quantity
 from sinr_viewer.fields.devices import CPU
+from sinr_viewer.fields.surface_quantities import SurfaceQuantity, derived_for
 from sinr_viewer.geometry import Array, Latent, Transform, TriangleMesh
 from sinr_viewer.notebook import Pictured
 
@@ -135,7 +136,7 @@ class DataField(Pictured, ABC):
 
     @property
     def _derived(self) -> Mapping[str, Quantity]:
-        return quantities_of(tuple(self.channels.items()), self.about.position_unit)
+        return derived_for(self.channels, self.about)
 
     @cached_property
     def _back(self) -> Transform:
@@ -154,6 +155,8 @@ class DataField(Pictured, ABC):
         }
 
     def _derive(self, quantity: Quantity, places: Array, times: Array | None) -> Array:
+        if isinstance(quantity, SurfaceQuantity):
+            return quantity.compute(self, quantity.source, self.pose @ places, times)
         if quantity.differentiates:
             given = [self._derivatives(quantity.source, places, times)]
         else:

@@ -11,9 +11,11 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from sinr_viewer.domains.curved.base import CurvedSurface
 from sinr_viewer.domains.support import Support
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.about import About
+from sinr_viewer.fields.channels import Channel
 from sinr_viewer.fields.coding import coded
 from sinr_viewer.fields.encoders.clouds import Encoder
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
@@ -22,7 +24,7 @@ from sinr_viewer.fields.protocol import FieldLike
 from sinr_viewer.files import PathLike, replacing, writable
 from sinr_viewer.geometry import Array, Latent, Transform
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class Fitted(FieldLike, Protocol):
@@ -57,7 +59,7 @@ def encoded(field: Fitted, folder: Path, *, embed_frames: bool = False) -> bytes
     header: dict[str, Any] = {
         "version": FORMAT_VERSION,
         "about": _encode_about(field.about, folder),
-        "channels": [{"name": name, **dataclasses.asdict(channel)} for name, channel in field.channels.items()],
+        "channels": [_encode_channel(name, channel) for name, channel in network.channels.items()],
         "latents": [
             {
                 "name": name,
@@ -82,6 +84,9 @@ def encoded(field: Fitted, folder: Path, *, embed_frames: bool = False) -> bytes
     weights = {name: value.numpy() for name, value in network.body.state_dict().items()}
     header["coded"] = {name: value.shape for name, value in weights.items() if value.dtype.kind != "f"}
     arrays |= {f"field/{n}": coded(value) if n in header["coded"] else _narrowed(value) for n, value in weights.items()}
+    if surface := field.about.surface:
+        header["surface"], own = _encode_surface(surface)
+        arrays |= own
     if field.encoder is not None:
         header["networks"]["encoder"] = {"kind": field.encoder.kind, "settings": field.encoder.settings}
         arrays |= {
@@ -95,7 +100,27 @@ def encoded(field: Fitted, folder: Path, *, embed_frames: bool = False) -> bytes
 
 def _encode_about(about: About, folder: Path) -> dict[str, Any]:
     files = {key: [file.encoded(folder) for file in getattr(about, key)] for key in ("inputs", "frames")}
-    return dataclasses.asdict(about) | files
+    return _without(dataclasses.asdict(dataclasses.replace(about, surface=None)), "surface") | files
+
+
+def _encode_channel(name: str, channel: Channel) -> dict[str, Any]:
+    return {"name": name, **_without(dataclasses.asdict(channel), "along")}
+
+
+def _without(entries: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in entries.items() if name != key}
+
+
+def _encode_surface(surface: CurvedSurface) -> tuple[dict[str, Any], dict[str, Array]]:
+    """A face's corners are coded as their change from those of the face before."""
+    header, arrays = {"kind": surface.kind, "is_globe": surface.is_globe, "two_sided": surface.two_sided}, {}
+    for name, array in surface.arrays().items():
+        if name == "faces":
+            header["faces"], array = len(array), coded(np.diff(array, axis=0, prepend=0))
+        elif np.array_equal(single := array.clip(-3e38, 3e38).astype(np.float32), array):
+            array = single
+        arrays[f"surface/{name}"] = np.ascontiguousarray(array)
+    return header, arrays
 
 
 def _encode_support(support: Support) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -7,6 +7,7 @@ from sinr_viewer.data.over_time import MEAN, REYNOLDS, RMS, over_time, own_serie
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.sampled import SampledField
 from sinr_viewer.fitting.schedule import fit
+from sinr_viewer.geometry import Transform
 
 _TOLERANCE = 2e-5  # Of the result's variation.
 
@@ -36,6 +37,8 @@ def averaged(shown: FieldLike | Dataset, statistic: str) -> FieldLike:
     field = shown.as_field() if isinstance(shown, Dataset) else shown
     if (series := own_series(field)) and isinstance(field, SampledField) and field.pose.keeps_angles:
         return field.pose @ over_time(series.as_field(), statistic).as_field()
+    if field.about.surface and not np.allclose(field.latent.frame, np.eye(3), 0, 1e-9):
+        return (g := Transform(field.latent.frame)) @ averaged(g.inverse() @ field, statistic)
     steady = over_time(field, statistic)
     values = steady.some(50_000, list(steady.channels)[:1]).values
     tolerance = _TOLERANCE * float(np.sqrt(values.var(axis=0).sum())) or None

@@ -79,6 +79,11 @@ def fit(
             parts = {data.about.name: data}
         for data in parts.values():
             _require_fittable(data, run, alone=not family)
+            if data.about.surface and (family or has_law or not RECIPES[recipe].has_grids):
+                raise InputError(
+                    f"{data.about.name}: lies on a curved surface, where a fit has no family, no other recipe, and is "
+                    "neither periodic nor incompressible. Read it without its surface: --flat (flat=True in Python)."
+                )
         if reason := RECIPES[recipe].unsuited(data, physics := Physics.of(data, periodic, incompressible)):
             raise InputError(f"{data.about.name}: the recipe '{recipe}' {reason}.")
         fitted = finished(solved(parts, physics, run), run) if family else RECIPES[recipe].fit(data, run, physics)

@@ -6,9 +6,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sinr_viewer.data import Dataset, read_points
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface, surface
+from sinr_viewer.extract.curved.maps import is_globe, points_on_globe
 from sinr_viewer.extract.grids import Grid, chosen_channels, world_lattice
 from sinr_viewer.extract.lattice import require_room
 from sinr_viewer.extract.repair import simplified
@@ -22,8 +25,10 @@ from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.output.levels import isosurface_of, level_view, write_contours
 from sinr_viewer.output.writers.grids import GRID_WRITERS, OBLIQUE_SUFFIXES, write_at_points
 from sinr_viewer.output.writers.meshes import MESH_WRITERS
+from sinr_viewer.output.writers.surfaces import SURFACE_WRITERS
 from sinr_viewer.output.writers.tiffs import TIFF_SUFFIXES, write_tiff
 from sinr_viewer.scene import Item, Scene, SceneItem
+from sinr_viewer.views import Sight
 
 _BYTES_PER_VALUE = 16  # The peak while a grid is written, and about a number's length in a CSV.
 _ONE_CHANNEL = (".flo", ".nii", ".nii.gz")  # These get the main channel, unless another is chosen.
@@ -31,6 +36,8 @@ _ONE_CHANNEL = (".flo", ".nii", ".nii.gz")  # These get the main channel, unless
 
 def suffixes_for(field: FieldLike) -> list[str]:
     """The kinds of file that suit a field, the likeliest first."""
+    if field.about.surface:
+        return [*[".nc"] * is_globe(field), ".vtp", ".csv", ".npy", *MESH_WRITERS]
     is_volume = not has_surface(field) and field.latent.dim == 3
     suits = {
         ".flo": next(iter(field.channels.values())).type == FieldType.vector(2),
@@ -61,7 +68,8 @@ def export(
     that they show. `resolution` counts cubic cells along a field's longest side. `solid` makes a mesh watertight,
     and it has at most so many `triangles`. Of values, the mesh is the isosurface that an item shows, or that of one
     of the `channels` at a `level`. `points` is an (N, d) array or a file of them, and goes to .csv or .npy.
-    `scheduler` is a Dask cluster's address, for .zarr. It returns the path.
+    `scheduler` is a Dask cluster's address, for .zarr. A field on a curved surface goes to .vtp, .csv or .npy at its
+    nodes, and one on the globe to .nc too. It returns the path.
     """
     shown = shown.as_field() if isinstance(shown, Dataset) else shown
     items = (
@@ -92,10 +100,15 @@ def export(
         raise InputError(f"{path}: only a .zarr file is written by a cluster.")
     if points is not None:
         path = writable(path, [".csv", ".npy"], [*inputs, *[points] * from_file])
-        axes = field.about.plane.axes if field.about.plane else ""
-        points = read_points(points, field.latent.dim, axes) if from_file else frozen(points, "Points")
+        axes = "xy" if is_globe(field) else field.about.plane.axes if field.about.plane else ""
+        points = read_points(points, len(axes) or field.latent.dim, axes) if from_file else frozen(points, "Points")
+        points = points_on_globe(field, points) if is_globe(field) and points.shape[1:] == (2,) else points
         with replacing(path) as draft:
             write_at_points(field, points, chosen_channels(field, channels), time, draft)
+        return path
+    if field.about.surface and suffix in SURFACE_WRITERS:
+        with replacing(path := writable(path, list(SURFACE_WRITERS), inputs)) as draft:
+            SURFACE_WRITERS[suffix](field, chosen_channels(field, channels), time, resolution, draft)
         return path
     if suffix == ".zarr":
         from sinr_viewer.output.writers.zarr_arrays import write_zarr
@@ -105,7 +118,9 @@ def export(
     if suffix in MESH_WRITERS:
         if field.latent.dim == 2 and (level is not None or any(map(level_view, items))):
             return write_contours(items[0] if items else Item.of(field), path, asked, level, time, resolution)
-        if level is None and all(has_surface(each) for each in [field, *(item.field for item in items)]):
+        if level is None and not solid and all(each.about.surface for each in [field, *(item.field for item in items)]):
+            mesh = TriangleMesh.joined([_painted(item.at(time)) for item in items or [Item.of(field)]])
+        elif level is None and all(has_surface(each) for each in [field, *(item.field for item in items)]):
             posed = [(item.pose, item.shown_field) for item in items] or [(Transform.identity(3), field)]
             mesh = _joined_mesh(posed, resolution, solid)
         elif solid:
@@ -132,6 +147,15 @@ def export(
     with replacing(path) as draft:
         GRID_WRITERS[suffix](grid, draft)
     return path
+
+
+def _painted(item: Any) -> TriangleMesh:
+    """A curved surface, in the colours that it is shown in."""
+    view, sight = item.view("surface"), Sight(np.zeros(3), 1, (1, 1), time=item.time)
+    field, display = item.drawn_from(view)
+    if (drawn := view.draw(item.pose @ field, display, sight)) is None:
+        raise InputError(f"{item.name} has no values at this time.")
+    return TriangleMesh(drawn.vertices, drawn.faces, drawn.normals, drawn.rgba())
 
 
 def _joined_mesh(posed: list[tuple[Transform, FieldLike]], resolution: int | None, closed: bool) -> TriangleMesh:

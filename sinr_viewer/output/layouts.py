@@ -13,6 +13,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from sinr_viewer.errors import InputError
+from sinr_viewer.extract.curved.maps import map_box
+from sinr_viewer.fields.surface_quantities import surface_of
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.output.drawing import Drawer
 from sinr_viewer.output.pages import Page
@@ -101,13 +103,20 @@ def framing(moments: Sequence[Scene], base: Sight, drawables: Sequence[Drawable]
     screen = base.screen(scene.item.y_down) if base.flat else np.stack([base.right, base.up])
     # Arrows on a flat field's rim end there, as on any plot.
     parts = [(points - base.centre) @ screen.T for points in _outlines(drawables, base.flat and bool(scene.style.axes))]
+    if scene.is_curved and not base.flat:  # The rest of the globe does not count.
+        fields = [part.pose @ part.field for part in scene.visible_parts(base) if part.view.name == "surface"]
+        nodes = [field.latent.to_world @ surface_of(field).mesh.nodes for field in fields]
+        parts = [
+            base.on_screen(each) for each in [*nodes, *(d.places for d in drawables if isinstance(d, Labels))]
+        ] or parts
     moves = any(m.item.pose != scene.item.pose or not m.sight(base.pixels).same_camera(base) for m in moments)
     for moment in moments if base.flat or moves or not parts else ():
         sight = moment.sight(base.pixels)
         for part in (part for part in moment.visible_parts(sight) if not (part.view.stays or part.view.annotates)):
-            corners = _corners((part.pose @ part.field).box)
+            field = part.pose @ part.field
+            corners = _corners(map_box(field) if moment.is_map else field.box)
             parts.append((corners[:, :2] - base.centre) @ screen.T if base.flat else sight.on_screen(corners))
-    if parts and not scene.camera and len(scene.items) == 1 and _is_displaced(scene.item):
+    if parts and not scene.camera and len(scene.items) == 1 and _is_displaced(scene.item) and not scene.is_map:
         parts += _at_rest(scene, drawables, base, screen)
     points = np.concatenate(parts) if parts else np.array([-half, half])
     low, high = points.min(axis=0), points.max(axis=0)

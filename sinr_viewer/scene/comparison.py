@@ -18,6 +18,7 @@ from sinr_viewer.scene.items.fields import Comparison, FieldItem
 from sinr_viewer.scene.items.panels import EACH_CHANNEL, PREDICTION, Panel, channel_panels
 from sinr_viewer.scene.items.scores import COLOURS, Judge
 from sinr_viewer.views import ArrowView, BackgroundView, DisplayScale, FrameView, SliceView, SurfaceView, View
+from sinr_viewer.views.curved.paint import PaintView
 from sinr_viewer.views.kinds.surfaces import SurfaceErrorView
 
 TRUTH, BOTH_PANELS = "truth", "data and fit"
@@ -94,9 +95,11 @@ def _value_error(item: FieldItem, data: Dataset) -> Panel:
         """An error is best read as a map of its size."""
         if isinstance(view, BackgroundView):
             return BackgroundView(show=channel)
+        if isinstance(view, PaintView):
+            return PaintView(show=channel)
         if isinstance(view, SliceView):
             return dataclasses.replace(view, shown=True, channel=channel, limits=None, colormap="")
-        return None if isinstance(view, ArrowView) and item.dim == 2 else view
+        return None if isinstance(view, ArrowView) and (item.dim == 2 or item.about.surface) else view
 
     return Panel("error", error, dataclasses.replace(DisplayScale.of(error), prefix="error of "), as_colours)
 

@@ -27,6 +27,8 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
         whole = np.pad(vector, (0, item.dim - len(vector)))
         return whole if sight.flat else whole - (whole @ sight.forward) * sight.forward
 
+    if sight.flat and item.about.surface:
+        return None
     handles: list[tuple[Array, Callable[[Array], SceneItem]]] = []
     for view in (view for view in item.views if view.shown):
         for name in view.handles:

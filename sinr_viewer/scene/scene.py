@@ -11,6 +11,7 @@ import numpy as np
 from sinr_viewer.data import Dataset
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
+from sinr_viewer.extract.curved.maps import map_box
 from sinr_viewer.fields import Field, FieldLike
 from sinr_viewer.files import KnownFile, PathLike
 from sinr_viewer.geometry import Array, Transform
@@ -19,6 +20,7 @@ from sinr_viewer.scene.crowd import CrowdView, joins_crowd
 from sinr_viewer.scene.items.actions import BOTH
 from sinr_viewer.scene.items.base import SceneItem
 from sinr_viewer.scene.items.fields import Comparison, FieldItem, Item
+from sinr_viewer.scene.items.panels import is_mapped
 from sinr_viewer.scene.items.sources import Stored
 from sinr_viewer.scene.layers import Layer
 from sinr_viewer.scene.part import Part
@@ -86,6 +88,15 @@ class Scene(Pictured):
     @property
     def dim(self) -> int:
         return self.item.dim
+
+    @property
+    def is_map(self) -> bool:
+        """Whether it is one field on the globe, which is shown flat."""
+        return isinstance(self.item, Item) and len(self.items) == 1 and is_mapped(self.item.views)
+
+    @property
+    def is_curved(self) -> bool:
+        return any(item.about.surface for item in self.items)
 
     @property
     def unsaved(self) -> bool:
@@ -217,6 +228,8 @@ class Scene(Pictured):
 
     def home(self, pixels: tuple[int, int]) -> Sight:
         """The sight that shows everything."""
+        if self.is_map:
+            return sight_of(map_box(self.field_item.steered) @ np.array([[-0.02, -0.02], [1.02, 1.02]]), pixels)
         return self.holding(np.concatenate([item.reach(at_rest=len(self.items) == 1) for item in self.items]), pixels)
 
     def holding(self, corners: Array, pixels: tuple[int, int]) -> Sight:
@@ -246,7 +259,8 @@ class Scene(Pictured):
         return replace(self, items=items)
 
     def sight(self, pixels: tuple[int, int]) -> Sight:
-        return self.home(pixels) if self.camera is None else self.camera.fitted(pixels)
+        is_stale = self.camera is None or (self.is_curved and self.camera.flat != self.is_map)
+        return self.home(pixels) if self.camera is None or is_stale else self.camera.fitted(pixels)
 
     def _free_place(self, radius: float) -> Array:
         """The nearest free place on a grid in the plane of x and y, to the right by preference."""

@@ -32,7 +32,7 @@ from sinr_viewer.scene.style import Style
 from sinr_viewer.views import Sight
 from sinr_viewer.views.kinds.images import PHOTOGRAPHS
 
-SCENE_VERSION = 3
+SCENE_VERSION = 4
 SCENE_SUFFIX = ".scene.json"
 _FORMAT = "sinr-viewer scene"
 _LARGEST_FILE = 50e6  # Bytes.
@@ -74,12 +74,23 @@ def open_scene(source: Sources, device: str | None = None, **reading: Any) -> Sc
                 f"has the newer format version {stored['version']}, and this sinr-viewer reads up to version "
                 f"{SCENE_VERSION}. Upgrade sinr-viewer to open it."
             )
-        scene = _decode(stored, path.resolve().parent, device)
+        scene = _decode(_with_flat_data(stored) if stored["version"] < 4 else stored, path.resolve().parent, device)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path}: is a damaged scene ({type(error).__name__}: {error}).") from error
     return replace(scene, stored=(str(path), scene.items))
+
+
+def _with_flat_data(stored: Any) -> Any:
+    """Before version 4, no data lay on a curved surface."""
+    if isinstance(stored, list):
+        return [_with_flat_data(each) for each in stored]
+    if not isinstance(stored, dict):
+        return stored
+    if stored.keys() == {"files", "options"}:
+        return stored | {"options": stored["options"] | {"flat": True}}
+    return {key: _with_flat_data(value) for key, value in stored.items()}
 
 
 def save_scene(scene: Scene, path: PathLike) -> Scene:

@@ -3,6 +3,7 @@
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.views.coloured import ColouredView
 from sinr_viewer.views.colours import ColourScale
+from sinr_viewer.views.curved import CURVED_VIEWS
 from sinr_viewer.views.display import DisplayScale
 from sinr_viewer.views.drawables import Arrows, Drawable, DrawnMesh, Labels, Lines, Raster, Volume, legends_of
 from sinr_viewer.views.kinds.arrows import ArrowView
@@ -41,7 +42,7 @@ VIEWS: tuple[type[View], ...] = (
 
 def views_for(field: FieldLike) -> tuple[View, ...]:
     """Every view that suits the field, with its default settings."""
-    return tuple(view for kind in VIEWS if (view := kind.default_for(field)))
+    return tuple(view for kind in (CURVED_VIEWS if field.about.surface else VIEWS) if (view := kind.default_for(field)))
 
 
 __all__ = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -145,6 +145,10 @@ class SceneController(QObject):
         """A changed scene, or a changed selected item. Changes between two frames are coalesced."""
         before = self.scene
         self.scene = (before or Scene((shown,))).with_item(shown) if isinstance(shown, SceneItem) else shown
+        if before and self.scene and before.is_map != self.scene.is_map:
+            self.layer_set.put_away()
+            self.scene, self._fresh = replace(self.scene, camera=None), True
+            self.axes = self.axes_for(2 if self.scene.is_map else 3)
         self._wake()
         if before and self.scene and _selection(before) != _selection(self.scene):
             self.opened.emit()
@@ -373,8 +377,17 @@ class SceneController(QObject):
 
     def _on_display(self, _: object) -> None:
         """napari cannot slice a turned 3D layer, so a true section takes the place of those."""
-        if self.scene is not None and self.scene.dim == 3 and not self._ours:
+        if self.scene is None or self.scene.dim != 3 or self._ours:
+            return
+        if not self.scene.is_curved:
             self._redraw_all()
+            return
+        # A globe's flat display is its map. Any other curved surface has none, and goes back to 3D.
+        self.layer_set.put_away()
+        self._fresh, is_flat = True, self.viewer.dims.ndisplay == 2
+        with suppress(InputError):
+            self.update(self.scene.item.with_view("map", shown=is_flat))
+        self._wake()
 
     def _redraw_all(self) -> None:
         """In new layers, with the camera where it is."""

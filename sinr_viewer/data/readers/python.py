@@ -53,6 +53,16 @@ def read_object(source: Any, given: dict[str, Any], name: str | None, options: O
     elif callable(source):
         label = name or getattr(source, "__name__", "function").strip("<>")
         return _of_function(source, *taking("a function", "bounds", "time_range"), label, options)  # type: ignore[call-arg]
+    elif hasattr(source, "regauged"):
+        values, times = taking("a Manifold", "values", "times")
+        found = replace(
+            _on_faces(source.vertices, source.faces, values, times, name or "surface", source.source),
+            frames=source.frames,
+        )
+    elif "faces" in given and "values" in given:
+        faces, values, times = taking("vertices with faces and values", "faces", "values", "times")
+        vertices = _points(source, name := name or "surface", (3,))
+        found = _on_faces(vertices, _triangles(vertices, faces, name), values, times, name, np.arange(len(vertices)))
     elif "faces" in given:
         found = _of_faces(source, taking("vertices with faces", "faces")[0], name or "mesh")
     elif "values" in given:
@@ -108,12 +118,40 @@ def _of_values(source: Any, values: Any, times: Any, name: str) -> Contents:
     return Contents(about=About(name, plane=plane), parts=parts, literal=True, dropped=dropped)
 
 
+def _on_faces(vertices: Array, faces: Array, values: Any, times: Any, name: str, source: Array) -> Contents:
+    """Each vertex has the values of its `source`, or its own. With (T,) `times`, values have a first axis for those."""
+    if values is None:
+        raise InputError(f"{name}: a Manifold needs values, one for each vertex.")
+    given, domain, parts = values if isinstance(values, Mapping) else {"": values}, Points(points=vertices), []
+    arrays = {key: numbers(each, name, "the values") for key, each in given.items()}
+    moments = [None] if times is None else numbers(times, name, "times").ravel().tolist()
+    if times is not None and any(each.shape[:1] != (len(moments),) for each in arrays.values()):
+        raise InputError(f"{name}: on a surface, the values need a first axis with one entry for each of the times.")
+    for index, time in enumerate(moments):
+        own = {key: each if times is None else each[index] for key, each in arrays.items()}
+        own = {key: each[source] if each.shape[:1] == (source.max() + 1,) else each for key, each in own.items()}
+        bare = own.get("")
+        is_flat = bare is not None and bare.shape[1:] == (2,)
+        parts.append(
+            Part(
+                domain,
+                _variables({"velocity": bare} if is_flat else own if bare is None else bare, vertices, name),
+                time,
+            )
+        )
+    return Contents(about=About(name), parts=parts, literal=True, faces=faces)
+
+
 def _of_faces(source: Any, faces: Any, name: str) -> Shape:
-    corners, vertices = numbers(faces, name, "faces"), _points(source, name, (3,))
+    vertices = _points(source, name, (3,))
+    return Shape.of(TriangleMesh(vertices, _triangles(vertices, faces, name)), About(name))
+
+
+def _triangles(vertices: Array, faces: Any, name: str) -> Array:
+    corners = numbers(faces, name, "faces")
     if corners.ndim != 2 or corners.shape[1] < 3 or not len(corners) or not (corners == corners.round()).all():
         raise InputError(f"{name}: faces must be whole numbers of shape (F, 3), not of shape {corners.shape}.")
-    triangles = triangulated(vertices, corners.clip(-1, 2**62).ravel(), np.full(len(corners), corners.shape[1]))
-    return Shape.of(TriangleMesh(vertices, triangles), About(name))
+    return triangulated(vertices, corners.clip(-1, 2**62).ravel(), np.full(len(corners), corners.shape[1]))
 
 
 def _of_array(source: Any, normals: Any, name: str, options: Options) -> Contents | Dataset:

@@ -4,12 +4,16 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from sinr_viewer.data import Dataset, Shape, Values
+from sinr_viewer.domains.curved.globe import GlobeGrid
+from sinr_viewer.domains.curved.mesh import MeshSurface
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import Field
 from sinr_viewer.fields.saving import encoded
+from sinr_viewer.fitting.curved.globe import SolvedGlobe
+from sinr_viewer.fitting.curved.mesh import SolvedMesh
 from sinr_viewer.fitting.decoding import DecoderTrainer, Lessons
 from sinr_viewer.fitting.physics import Physics
 from sinr_viewer.fitting.shapes.solution import SolvedShapes
@@ -31,13 +35,22 @@ class Solution(Protocol):
     def error(self, field: Field) -> float:
         """The RMS on the training data, quickly."""
 
-    def lessons(self, field: Field, scale: float) -> Lessons: ...
     def fitted(self, field: Field, scale: float) -> Fitted: ...
+
+
+@runtime_checkable
+class Decodable(Protocol):
+    def lessons(self, field: Field, scale: float) -> Lessons: ...
 
 
 def solved(parts: dict[str, Dataset], physics: Physics, run: Run) -> Solution:
     """Of one dataset or of a family's members."""
     values = {name: part for name, part in parts.items() if isinstance(part, Values)}
+    for data in values.values():
+        if isinstance(surface := data.about.surface, GlobeGrid):
+            return SolvedGlobe(data, surface, run)
+        if isinstance(surface, MeshSurface):
+            return SolvedMesh(data, surface, run)
     shapes = {name: part for name, part in parts.items() if isinstance(part, Shape)}
     return SolvedValues(values, physics, run) if values else SolvedShapes(shapes, run)
 
@@ -67,7 +80,7 @@ def wanted_scale(solution: Solution, run: Run, *, decoded: bool = False) -> floa
 def finished(solution: Solution, run: Run) -> Fitted:
     """A decoder is kept only if it lowers the error, within any size."""
     field = solution.field(scale := wanted_scale(solution, run))
-    if solution.has_decoder and run.has_time_to_train():
+    if isinstance(solution, Decodable) and solution.has_decoder and run.has_time_to_train():
         run.tell(field, error := solution.error(field), solution.unit, 0)
         with suppress(InputError):  # The size leaves no room for it.
             own = scale if run.size is None else wanted_scale(solution, run, decoded=True)

@@ -88,13 +88,17 @@ class Table:
         # The error that rounding to whole numbers gives at the data.
         noise = (torch.rand(sizes, generator=torch.Generator().manual_seed(0)) - 0.5).to(squares.device)
         gain, steps = 1.1 * self._predicted(noise).square().mean().sqrt(), []
-        share, least, most = _ROUNDING.get(self.data.nature, _USUAL_ROUNDING)
         for name, channel in self.columns.channels.items():
             own = self.columns.features_of(name)
             error = squares[:, own[0] : own[-1] + 1].sum(1).sqrt()[trial.withheld(own[0])].mean().nan_to_num(1)
-            wanted = (share * error).clamp(least, most)
-            steps += [wanted / gain / channel.type.size**0.5] * len(own)
+            steps += [wanted_rounding(self.data.nature, float(error)) / gain / channel.type.size**0.5] * len(own)
         return torch.stack(steps[: len(self.bands)])
+
+
+def wanted_rounding(nature: str, withheld_error: float) -> float:
+    """Both are shares of the data's variation."""
+    share, least, most = _ROUNDING.get(nature, _USUAL_ROUNDING)
+    return min(max(share * withheld_error, least), most)
 
 
 def _codes(bands: Tensor, step: Tensor) -> Tensor:

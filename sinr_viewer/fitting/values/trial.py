@@ -15,7 +15,7 @@ from sinr_viewer.fitting.solving.problems import AtNodes, AtPoints, Problem
 from sinr_viewer.fitting.training import Run
 from sinr_viewer.geometry import Array
 
-_WITHHELD = 0.05
+WITHHELD = 0.05
 _MOST_NUMBERS = 500_000  # In the part that priors are tried on.
 _EDGY = 0.6  # Data whose error falls to this share once edges are kept has jumps, which smooth splines would ring at.
 
@@ -29,7 +29,7 @@ class Trial:
         if len(part.values) > (most := max(_MOST_NUMBERS // (part.nodes * part.values.shape[1]), 1)):
             sets = torch.linspace(len(part.values) - 1, 0, most + 1, device=run.device)[:-1].long()
             part = replace(part, values=part.values[sets], trust=part.trust[sets])
-        self.problem, self.hidden, steps = part, hidden_in(part, _WITHHELD, generator), steps_for(part, run)
+        self.problem, self.hidden, steps = part, hidden_in(part, WITHHELD, generator), steps_for(part, run)
         if run.smoothing is not None:
             priors = [smoothing(run.smoothing, 3 + raised)]
         elif nature == "measured":

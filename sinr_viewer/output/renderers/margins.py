@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 from matplotlib.transforms import AffineDeltaTransform, Bbox, ScaledTranslation, offset_copy
 
-from sinr_viewer.extract.titles import axis_names
+from sinr_viewer.extract.titles import axis_names, axis_unit
 from sinr_viewer.fields.units import titled
 from sinr_viewer.output.renderers.flat import Mappables
 from sinr_viewer.output.renderers.legends import (
@@ -41,8 +41,8 @@ def draw_margins(
     if style.axes:
         names = axis_names(item.subject)[:2][:: -1 if sight.turns % 2 else 1]
         axes.set_axis_on()
-        axes.set_xlabel(titled(names[0], item.about.position_unit), labelpad=2, **look.text())
-        axes.set_ylabel(titled(names[1], item.about.position_unit), labelpad=2, **look.text())
+        axes.set_xlabel(titled(names[0], axis_unit(item.subject)), labelpad=2, **look.text())
+        axes.set_ylabel(titled(names[1], axis_unit(item.subject)), labelpad=2, **look.text())
         look.dress(axes)
     if style.time_stamp:
         stamp = _stamp(item)

@@ -10,10 +10,12 @@ import numpy as np
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
+from sinr_viewer.extract.curved.maps import is_globe, places_of
 from sinr_viewer.extract.grids import Grid
 from sinr_viewer.extract.sampling import values_at
-from sinr_viewer.extract.titles import column_names
+from sinr_viewer.extract.titles import axis_names, column_names, tabled
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.channels import channel_columns
 from sinr_viewer.files import suffix_of
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.geometry.plane import Plane
@@ -129,15 +131,18 @@ def write_at_points(field: FieldLike, points: Array, names: Sequence[str], time:
         covered &= plane.holds(points, 1e-6 * field.box.sides.max() + 1e-7 * abs(plane.offset))
         values[~covered] = np.nan
     if np.isnan(values).all():
-        spans = (
+        ends = (
             f"{a} {low:g} to {high:g}"
             for a, low, high in zip("xyz", *_in_space(field, field.box.bounds()), strict=False)
         )
-        raise InputError(f"{field.about.name} has no value at any of these points. It spans {', '.join(spans)}.")
+        raise InputError(f"{field.about.name} has no value at any of these points. It spans {', '.join(ends)}.")
+    if is_globe(field):
+        spans = channel_columns({name: field.quantities[name] for name in names})
+        values = np.hstack([tabled(field, name, points, values[:, span]) for name, span in spans.items()])
     if path.suffix.lower() == ".npy":
         _save_array(values[:, 0] if values.shape[1] == 1 else values, path)
     else:
-        places = points if plane else _in_space(field, points)
+        places = places_of(field, points) if is_globe(field) else points if plane else _in_space(field, points)
         titles = _titles(field, names, places.shape[1])
         _write_table(path, [*titles, "covered"], [np.c_[places, values, covered]])
 
@@ -154,7 +159,9 @@ def _save_array(array: Array, path: Path) -> None:
 
 
 def _titles(field: FieldLike, names: Sequence[str], coordinates: int | None = None) -> list[str]:
-    axes = "xyz"[: coordinates or _in_space(field, field.box.bounds()).shape[1]]
+    axes = (
+        axis_names(field) if is_globe(field) else "xyz"[: coordinates or _in_space(field, field.box.bounds()).shape[1]]
+    )
     return [*axes, *(title for name in names for title in column_names(field, name))]
 
 

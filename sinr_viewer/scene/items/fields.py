@@ -13,11 +13,14 @@ import numpy as np
 
 from sinr_viewer.data import Dataset, Values
 from sinr_viewer.demos import DEMOS
+from sinr_viewer.domains.curved.globe import degrees_of, east_and_north, on_sphere
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
+from sinr_viewer.extract.curved.maps import is_globe
 from sinr_viewer.fields import About, Field, FieldLike
 from sinr_viewer.fields.arguments import require_time
 from sinr_viewer.fields.sampled import SampledField
+from sinr_viewer.fields.surface_quantities import surface_of
 from sinr_viewer.geometry import Array, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.scene.items.actions import ACTIONS, BOTH, CLOUD, ENCODED, PASSIVE, POINTS, VECTORS, acted_on
@@ -87,13 +90,19 @@ class FieldItem(SceneItem):
         """3D is seen from above and aside. y is up for a shape or a lone slice, and else z."""
         if self.dim == 2 or (isinstance(self, Comparison) and len(self.panels) > 1):
             return None
+        if is_globe(self.field):  # From above its region, with the north up.
+            middle = surface_of(self.field).mesh.scattered(500, 0).mean(axis=0)
+            lon, lat = degrees_of(middle) if np.linalg.norm(middle) > 0.3 else (-30.0, 25.0)
+            return -on_sphere(np.array([lon, lat])), east_and_north(np.array([[lon, lat]]))[0, :, 1]
         is_sliced = has_surface(self.field) or ((view := SliceView.default_for(self.field)) and view.shown)
+        if self.about.surface:  # One that is flat along z lies on the floor.
+            is_sliced = self.field.box.sides[2] > 0.5 * self.field.box.sides[:2].min()
         turn = Transform.rotate_degrees(-18, -24, 0) if is_sliced else Transform.rotate_degrees(64, 0, 33)
         return -turn.matrix[:, 2], turn.matrix[:, 1]
 
     def for_figure(self) -> Self:
         """The demos are about z, so they keep it."""
-        if self.about.fit.demo or (isinstance(self, Item) and self.action != BOTH):
+        if (self.about.fit.demo and not self.about.surface) or (isinstance(self, Item) and self.action != BOTH):
             return self
         views = (replace(v, shown=v.shown and v.asked) if isinstance(v, FrameView) else v for v in self.views)
         return replace(self, views=tuple(views))
@@ -180,6 +189,8 @@ class FieldItem(SceneItem):
 
     def reach(self, *, at_rest: bool = True) -> Array:
         posed, origin, room = self.steered.box.bounds(), self.display.origin, self._room()
+        if self.about.surface:  # A region of the globe lies far from z's origin.
+            origin, room = self.field.box @ np.full(3, 0.5), 0.5 * self.about.surface.size
         if not at_rest:
             origin, room = self.pose @ origin, room * self.pose.mean_scale
         middle, half = posed.mean(axis=0), np.ptp(posed, axis=0) * 0.53
@@ -228,7 +239,7 @@ class Item(FieldItem):
             data=data if isinstance(data, Dataset) else None,
         )
         is_mixed = len({channel.type for channel in field.channels.values()}) > 1
-        if not is_mixed or has_surface(field) or next(iter(field.channels)) in _MAIN_CHANNELS:
+        if not is_mixed or has_surface(field) or field.about.surface or next(iter(field.channels)) in _MAIN_CHANNELS:
             return item
         return item.in_panels(channel_panels(field), EACH_CHANNEL)
 

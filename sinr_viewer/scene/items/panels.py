@@ -18,6 +18,9 @@ from sinr_viewer.views import (
     SliceView,
     View,
 )
+from sinr_viewer.views.coloured import PLAIN
+from sinr_viewer.views.curved.base import MapView
+from sinr_viewer.views.curved.paint import PaintView
 from sinr_viewer.views.kinds.cuts import CutView
 from sinr_viewer.views.kinds.surfaces import SolidView
 
@@ -50,6 +53,7 @@ def seen_views(views: Sequence[View], panel: Panel, sight: Sight, panels: int = 
     """What one of so many panels draws. A flat sight of a 3D field always has its slice, under all else."""
     seen = [new for view in views if (new := panel.swap(view)) and new.visible_in(sight)]
     seen = [view for view in seen if panels == 1 or not (view.stays or isinstance(view, BoxView | CutView))]
+    seen = [view for view in seen if not (isinstance(view, FrameView) and sight.flat and is_mapped(views))]
     for cut in [view for view in seen if isinstance(view, CutView) and view.shown]:
         seen = [replace(v, cut=1 - cut.depth) if isinstance(v, SolidView) else v for v in seen]
     if panel.field:  # It may lack a quantity.
@@ -66,9 +70,15 @@ def seen_views(views: Sequence[View], panel: Panel, sight: Sight, panels: int = 
     return slices + [each for view in seen if view.shown and view not in slices for each in (view, *view.companions)]
 
 
+def is_mapped(views: Sequence[View]) -> bool:
+    return any(isinstance(view, MapView) and view.shown for view in views)
+
+
 def _showing(name: str, kind: FieldType, with_frame: bool, view: View) -> View | None:
     as_colours = not (kind.rank or kind.frequency)
-    if isinstance(view, BackgroundView) and as_colours:
+    if isinstance(view, PaintView) and not as_colours:
+        return replace(view, shown=True, show=PLAIN)
+    if isinstance(view, BackgroundView | PaintView) and as_colours:
         return replace(view, shown=True, show=name, limits=view.limits if view.show == name else None)
     if isinstance(view, ArrowView) and kind.rank == 1:
         return replace(view, shown=True, channel=name, colour="plain", tint="#59a8f0")

@@ -64,13 +64,20 @@ class ArrowView(ColouredView):
         points = world_grid(field.box.bounds(), anchor, sight, spacing)
         points = points[field.covers(points, sight.time, channel=channel)]
         vectors = sight.values(field, points, channel)
-        sizes = np.linalg.norm(vectors, axis=1)
         if not sight.flat:
             # A solid grid hides itself. Thin it out, and keep the fast arrows, which show the flow.
-            keep, thinning = _thinned(points, sizes / top, display.origin, spacing)
-            points, vectors, sizes, spacing = points[keep], vectors[keep], sizes[keep], spacing * thinning
+            keep, thinning = _thinned(points, np.linalg.norm(vectors, axis=1) / top, display.origin, spacing)
+            points, vectors, spacing = points[keep], vectors[keep], spacing * thinning
+        return self.at(field, display, sight, points, vectors, spacing)
+
+    def at(
+        self, field: FieldLike, display: DisplayScale, sight: Sight, points: Array, vectors: Array, spacing: float
+    ) -> Arrows | None:
+        """The arrows for these vectors, at points that are about so far apart."""
         if not len(points):
             return None
+        channel, shown, sizes = self.channel, len(sight.centre), np.linalg.norm(vectors, axis=1)
+        top = display.ranges[channel][1]
         gain = 1.3 * self.length * spacing / top
         longest = _LONGEST * spacing * max(self.length, 1) / gain
         drawn = (vectors * (gain * longest / sizes.clip(min=longest))[:, None])[:, :shown]

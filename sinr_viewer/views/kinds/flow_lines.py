@@ -70,7 +70,7 @@ class StreamlineView(_FlowView):
         dim, size = field.latent.dim, float(field.box.sides.max())
         if len(sight.centre) != dim:
             return None
-        gap = size / (self.density if self.follows else 30) * (1 if dim == 2 else 1.5)
+        gap = size / (self.density if self.follows else 30) * (1 if _is_sheet(field) else 1.5)
         curves = self._spread(field, sight, size, gap) if self.follows else self._seeded(field, sight, size)
         if not curves:
             return None
@@ -88,9 +88,8 @@ class StreamlineView(_FlowView):
 
     def _spread(self, field: FieldLike, sight: Sight, size: float, gap: float) -> list[Array]:
         dim, steps = field.latent.dim, round(self.density * (1 if sight.draft else 4))
-        halves = _both_ways(
-            field, sight, _seeds(field, sight, self.density**2 // (3 if dim == 2 else 6)), 0.8 * size, steps
-        )
+        count = self.density**2 // (1 if field.about.surface else 3 if dim == 2 else 6)
+        halves = _both_ways(field, sight, _seeds(field, sight, count), 0.8 * size, steps)
         cells = np.floor((field.box.inverse() @ halves) * field.box.sides / gap) @ (1024.0 ** np.arange(dim))
         return _kept_apart(halves, cells, shortest=round(2.5 * gap * steps / (0.8 * size)))
 
@@ -101,6 +100,10 @@ class StreamlineView(_FlowView):
         return [curve for curve in curves if len(curve) > 1]
 
 
+def _is_sheet(field: FieldLike) -> bool:
+    return field.latent.dim == 2 or bool(field.about.surface)
+
+
 def _both_ways(field: FieldLike, sight: Sight, seeds: Array, length: float, steps: int) -> Array:
     """The lines against the flow, and then those along it."""
     twice, lengths = np.r_[seeds, seeds], np.repeat([-length, length], len(seeds))
@@ -109,7 +112,7 @@ def _both_ways(field: FieldLike, sight: Sight, seeds: Array, length: float, step
 
 def _seeds(field: FieldLike, sight: Sight, count: int) -> Array:
     """The same points of the field in every pose. In 3D, where lines hide each other, the fast ones."""
-    if field.latent.dim == 2:
+    if _is_sheet(field):
         return field.random_points(count)
     points = field.random_points(40 * count)
     speeds = np.linalg.norm(sight.values(field, points, str(flow_channel(field))), axis=1)
@@ -181,7 +184,10 @@ def _pace_and_life(field: FieldLike, display: DisplayScale) -> tuple[float, floa
     Where the units do not tell the factor, as for a series with no time step, a life is half of the time range.
     """
     channel, about = str(flow_channel(field)), field.about
-    unit, crossing = field.channels[channel].unit, 0.6 * display.radius / display.ranges[channel][1]
+    unit, crossing = (
+        field.channels[channel].unit,
+        (0.3 if about.surface else 0.6) * display.radius / display.ranges[channel][1],
+    )
     length, per = rate_of(unit)
     if not per or not about.time_range:
         return 1.0, crossing

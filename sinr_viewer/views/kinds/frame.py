@@ -24,7 +24,7 @@ class FrameView(View):
 
     @classmethod
     def default_for(cls, field: FieldLike) -> Self:
-        return cls()
+        return cls(shown=not field.about.surface or bool(field.about.fit.demo))
 
     def changed(self, field: FieldLike, settings: Mapping[str, Any]) -> Self:
         return super().changed(field, {"asked": bool(settings.get("shown", self.asked)), **settings})

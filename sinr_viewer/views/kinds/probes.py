@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.geometry import Array
 from sinr_viewer.views import glyphs
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.display import DisplayScale
@@ -37,19 +38,25 @@ class ProbeView(View):
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh | None:
         if not self.pins + self.line:
             return None
-        dim, radius = len(sight.centre), sight.half.max() / 80
-        places, (ball, faces) = np.array(self.pins + self.line)[:, :dim], glyphs.ball(dim)
-        tints = [PIN_COLOURS[k % len(PIN_COLOURS)] for k in range(len(self.pins))] + [self.tint] * len(self.line)
-        dots = DrawnMesh(
-            (places[:, None] + radius * ball).reshape(-1, dim),
-            glyphs.copies(faces, len(ball), len(places)),
-            np.tile(ball, (len(places), 1)) if dim == 3 else None,
-            np.array([rgba(tint) for tint in tints]).repeat(len(ball), axis=0),
-        )
+        places, radius = np.array(self.pins + self.line)[:, : len(sight.centre)], sight.half.max() / 80
         if not self.line:
-            return dots
+            return dots(places, radius, self.tints)
         line = Lines(places[-2:], np.zeros(2), np.tile(rgba(self.tint), (2, 1)), np.full(2, radius / 2))
-        return DrawnMesh.joined([glyphs.line_mesh(line), dots])
+        return DrawnMesh.joined([glyphs.line_mesh(line), dots(places, radius, self.tints)])
+
+    @property
+    def tints(self) -> list[str]:
+        return [PIN_COLOURS[k % len(PIN_COLOURS)] for k in range(len(self.pins))] + [self.tint] * len(self.line)
+
+
+def dots(places: Array, radius: float, tints: list[str]) -> DrawnMesh:
+    ball, faces = glyphs.ball(dim := places.shape[1])
+    return DrawnMesh(
+        (places[:, None] + radius * ball).reshape(-1, dim),
+        glyphs.copies(faces, len(ball), len(places)),
+        np.tile(ball, (len(places), 1)) if dim == 3 else None,
+        np.array([rgba(tint) for tint in tints]).repeat(len(ball), axis=0),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields import Channel, FieldLike
 from sinr_viewer.fields.derived import DIRECTION_COLOURS
 from sinr_viewer.fields.units import titled
 from sinr_viewer.geometry import Array, FieldType
@@ -20,6 +20,9 @@ from sinr_viewer.views.settings import setting
 from sinr_viewer.views.view import Sight
 
 _THINNEST = 0.12  # Of an ellipsoid's longest axis.
+
+# Each glyph's vertices about its centre, their normals, and a symmetric tensor's main eigenvalue.
+Shapes = tuple[Array, Array | None, Array | None]
 
 
 def _with_glyphs(field: FieldLike) -> list[str]:
@@ -63,25 +66,36 @@ class GlyphView(PlaneView):
         return [self.channel] if self.colour == "value" else super().quantities(field)
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh | None:
-        spacing, channel, shown = (
-            grid_spacing(display, sight, self.density),
-            field.quantities[self.channel],
-            len(sight.centre),
-        )
+        spacing, channel = grid_spacing(display, sight, self.density), field.quantities[self.channel]
         if not len(points := self._points(field, display, sight, spacing)):
             return None
         values, top = sight.values(field, points, self.channel), display.ranges[self.channel][1]
-        normals = longest = None
-        if channel.type.symmetric:
-            sizes, axes = np.linalg.eigh(values)
-            longest = np.take_along_axis(sizes, np.abs(sizes).argmax(axis=1)[:, None], axis=1)
-            radii = np.abs(sizes / np.where(longest, longest, 1)).clip(min=_THINNEST)
-            radii *= 1 if channel.positive else np.sqrt((np.abs(longest) / top * 1.3).clip(max=1))
-            offsets, normals = _ellipsoids(axes * radii[:, None] @ axes.mT, shown)
-        else:
-            offsets = _lobes(channel.type, values / top, shown)
+        return self.at(field, display, sight, points, self.shapes(channel, values, top, len(sight.centre)), spacing)
+
+    @staticmethod
+    def shapes(channel: Channel, values: Array, top: float, shown: int) -> Shapes:
+        if not channel.type.symmetric:
+            return _lobes(channel.type, values / top, shown), None, None
+        sizes, axes = np.linalg.eigh(values)
+        longest = np.take_along_axis(sizes, np.abs(sizes).argmax(axis=1)[:, None], axis=1)
+        radii = np.abs(sizes / np.where(longest, longest, 1)).clip(min=_THINNEST)
+        radii *= 1 if channel.positive else np.sqrt((np.abs(longest) / top * 1.3).clip(max=1))
+        return *_ellipsoids(axes * radii[:, None] @ axes.mT, shown), longest
+
+    def at(
+        self,
+        field: FieldLike,
+        display: DisplayScale,
+        sight: Sight,
+        points: Array,
+        shapes: Shapes,
+        spacing: float,
+        faces: Array | None = None,
+    ) -> DrawnMesh:
+        """The shapes at points that are about so far apart. Unless they have their own `faces`, they have a ball's."""
+        (offsets, normals, longest), shown = shapes, len(sight.centre)
         each, scale = offsets.shape[1], self.colour_scale(field, display)
-        faces = glyphs.copies(glyphs.ball(shown)[1], each, len(points))
+        faces = glyphs.copies(glyphs.ball(shown)[1] if faces is None else faces, each, len(points))
         vertices = (points[:, None, :shown] + 0.48 * spacing * offsets).reshape(-1, shown)
         lit = normals.reshape(-1, 3) if shown == 3 and normals is not None else None
         mesh = DrawnMesh(vertices, faces, lit, rgba(self.tint), each=each)

@@ -34,6 +34,7 @@ class Space:
     domain: Domain
     plane: Plane | None
     rows: Array | slice
+    curved_shape: tuple[int, ...] = ()
 
 
 def axis_of_variable(key: str, variable: Any, dataset: Any) -> str | None:
@@ -54,6 +55,15 @@ def axis_of_variable(key: str, variable: Any, dataset: Any) -> str | None:
     )
     is_field = is_temperature or (variable.ndim > 1 and has_lines and not names.is_geographic(key))
     return None if is_field or variable.dtype.kind not in "fiuO" else axis
+
+
+def is_on_the_earth(axis: Any) -> bool:
+    """Whether a coordinate is a true longitude or latitude, and not one about a turned pole."""
+    stated = str(axis.attrs.get("standard_name", ""))
+    is_named = names.is_geographic(str(axis.name)) or stated in ("longitude", "latitude")
+    return not stated.startswith("grid_") and (
+        is_named or bool(re.match(r"(?i)degrees?_?[EN]", str(axis.attrs.get("units"))))
+    )
 
 
 def is_components(array: Any, dim: str) -> bool:
@@ -84,7 +94,7 @@ def with_bare_axes(name: str, main: Any, axes: dict[str, Any], notes: list[str])
     return dict(sorted(axes.items()))
 
 
-def space_of(name: str, axes: dict[str, Any], is_geographic: bool) -> Space:
+def space_of(name: str, axes: dict[str, Any], is_geographic: bool, *, flat: bool) -> Space:
     import xarray
 
     present, spread = "xyz"[: 2 + ("z" in axes)], {axis: each for axis, each in axes.items() if each.ndim}
@@ -121,6 +131,8 @@ def space_of(name: str, axes: dict[str, Any], is_geographic: bool) -> Space:
     shape = [size for size in first.shape if size > 1]
     if hasattr(part.domain, "lines") or len(shape) != part.domain.dim or part.domain.count < len(points):
         return Space(first.dims, part.domain, plane, part.variables[_ROW].values)
+    if is_geographic and not flat and len(shape) == 2:
+        return Space(first.dims, part.domain, plane, slice(None), tuple(shape))
     return Space(first.dims, _curved(part.domain.nodes(), shape, is_geographic), plane, slice(None))
 
 

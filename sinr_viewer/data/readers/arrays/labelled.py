@@ -15,6 +15,7 @@ from sinr_viewer.data.placing import parts_at
 from sinr_viewer.data.readers.arrays.coordinates import (
     axis_of_variable,
     is_components,
+    is_on_the_earth,
     space_of,
     times_of,
     with_bare_axes,
@@ -41,17 +42,13 @@ def labelled_contents(name: str, source: Any, options: Options) -> Contents:
     )
     axes = {coordinates[key]: dataset[key] for key in own[::-1] if dataset[key].ndim or coordinates[key] != "t"}
     axes = with_bare_axes(name, main, axes, notes)
-    is_geographic = any(
-        names.is_geographic(str(each.name)) or "degree" in str(each.attrs.get("units"))
-        for axis, each in axes.items()
-        if axis in "xy"
-    )
+    is_geographic = all(axis in axes and is_on_the_earth(axes[axis]) for axis in "xy")
     if is_geographic and "z" in axes and axes["z"].dims != axes["x"].dims:
         del axes["z"]
     time = axes.pop("t", None)
     if time is not None and time.dims == axes["x" if "x" in axes else "y"].dims:
         return _scattered_in_time(name, arrays, axes, time, unused, selected)
-    space = space_of(name, axes, is_geographic)
+    space = space_of(name, axes, is_geographic, flat=options.flat)
     along = time.dims[0] if time is not None else None
     for dim in main.dims:
         if dim not in (*space.dims, along) and main.sizes[dim] > 1 and not is_components(main, str(dim)):
@@ -82,7 +79,9 @@ def labelled_contents(name: str, source: Any, options: Options) -> Contents:
         about=About(name, position_unit=unit, time_unit=time_unit, plane=space.plane),
         parts=[Part(space.domain, frame, moment) for frame, moment in zip(frames, times, strict=True)],
         unused=unused,
-        notes=(*notes, *said, *["Longitude is x, and latitude is y."] * is_geographic),
+        notes=(*notes, *said, *["Longitude is x, and latitude is y."] * (is_geographic and options.flat)),
+        geographic=is_geographic and (not space.plane or space.plane.axes == "xy"),
+        curved_shape=space.curved_shape,
         selected=selected,
     )
     flagged = without_flagged(contents, CERTAIN)

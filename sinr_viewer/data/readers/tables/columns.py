@@ -100,6 +100,9 @@ def _named_contents(
     path: Path, columns: Columns, dialect: Dialect, options: Options, *, may_be_cloud: bool = True
 ) -> Contents | Shape:
     columns, selected = selected_rows(path, columns, options)
+    if any(names.is_geographic(label.name) for label, _ in columns):  # Then east and north are no positions.
+        is_bare = [names.key_of(label.name) in ("east", "north") for label, _ in columns]
+        columns = [(replace(x, name=x.name + "ward" * bare), c) for (x, c), bare in zip(columns, is_bare, strict=True)]
     position = _checked_positions(path, columns)
     rest = [(label, cells) for label, cells in columns if not any(cells is other for _, other in position.values())]
     is_scan = are_of_scans([label.name for label, cells in rest if cells.dtype.kind == "f"])
@@ -114,8 +117,9 @@ def _named_contents(
         require_one_layer(path, points, variables)
     parts, plane, dropped = parts_at(path.name, points, variables, times)
     unit = next((label.unit for label, _ in position.values() if label.unit), "")
-    if any(names.is_geographic(label.name) for label, _ in position.values()):
-        unit, notes = "degrees", [*notes, "Longitude is x, and latitude is y."]
+    if geographic := all(names.is_geographic(position[axis][0].name) for axis in "xy" if axis in position):
+        unit = "degrees"
+        notes += ["Longitude is x, and latitude is y."] * (options.flat or parts[0].domain.dim == 3)
     if dialect.name:
         down = ", whose y points down. If not, give --y-up (y_down=False in Python)" * dialect.y_down
         notes.append(f"It is read as {dialect.name}'s{down}.")
@@ -128,6 +132,7 @@ def _named_contents(
         unused=unused,
         notes=tuple(notes),
         selected=selected,
+        geographic=geographic and (not plane or plane.axes == "xy"),
     )
     vectors = names.families_in(dict.fromkeys(variables, ""), plane.axes if plane else axes)
     zeros = list(vectors[0].members.values()) if vectors and dialect.zero_is_masked else []

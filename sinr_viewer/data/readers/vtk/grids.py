@@ -18,6 +18,7 @@ from sinr_viewer.data.shapes import NO_FACES, Shape, rgba_of
 from sinr_viewer.domains.base import Domain
 from sinr_viewer.domains.cells import CellFinder, Cells
 from sinr_viewer.domains.grid import Grid
+from sinr_viewer.domains.points import Points
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import About
 from sinr_viewer.geometry import Array, Transform, TriangleMesh
@@ -36,6 +37,7 @@ class _Placed:
     domain: Domain
     plane: Plane | None
     rows: Array | slice
+    faces: Array | None = None
 
 
 def vtk_contents(name: str, steps: Iterable[tuple[float | None, Any]], options: Options) -> Contents | Shape:
@@ -52,10 +54,10 @@ def vtk_contents(name: str, steps: Iterable[tuple[float | None, Any]], options: 
         main = main_array(at_nodes | {key: v for key, v in at_cells.items() if key not in at_nodes}, options)
         if main is None:
             return _shape(name, grid, at_nodes, {**unused, **dict.fromkeys(at_cells, "of faces")})
-        on_cells = main not in at_nodes
+        on_cells = main not in at_nodes and (options.flat or not _is_curved(name, grid))
         variables = _gathered(grid, at_nodes, at_cells, on_cells, notes)
         if not (placed and placed.on_cells == on_cells and _lies_as(placed.grid, grid)):
-            placed = _placed(name, grid, on_cells)
+            placed = _placed(name, grid, on_cells) if options.flat or not _is_curved(name, grid) else _on_faces(grid)
         hidden = hidden_in(grid.cell_data if on_cells else grid.point_data, on_cells=on_cells)
         domain = placed.domain if hidden is None else placed.domain.without(hidden[placed.rows])
         dropped["blanked"] += placed.domain.valid_count - domain.valid_count
@@ -65,7 +67,25 @@ def vtk_contents(name: str, steps: Iterable[tuple[float | None, Any]], options: 
     if placed is None:
         raise InputError(f"{name}: holds no points.")
     about = About(name, plane=placed.plane)
-    return Contents(about=about, parts=parts, dropped=dropped, unused=unused, notes=tuple(dict.fromkeys(notes)))
+    return Contents(
+        about=about, parts=parts, dropped=dropped, unused=unused, notes=tuple(dict.fromkeys(notes)), faces=placed.faces
+    )
+
+
+def _is_curved(name: str, grid: Any) -> bool:
+    """Whether it is a surface that lies in no plane of two axes."""
+    is_regular = isinstance(grid, pyvista.ImageData | pyvista.RectilinearGrid)
+    return (
+        not is_regular and grid.GetMaxSpatialDimension() == 2 and not plane_of(np.reshape(grid.bounds, (3, 2)).T, name)
+    )
+
+
+def _on_faces(grid: Any) -> _Placed:
+    bare = grid.copy(deep=False)
+    bare.clear_data()
+    cells = bare.cast_to_unstructured_grid().triangulate()
+    faces = cells.cells_dict[pyvista.CellType.TRIANGLE]
+    return _Placed(grid, False, Points(points=np.array(grid.points, dtype=np.float64)), None, slice(None), faces)
 
 
 def _blocks(source: Any, title: str = "") -> Iterator[tuple[str, Any]]:

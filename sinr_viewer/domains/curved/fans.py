@@ -48,9 +48,13 @@ class Joins:
         _, first, fan = np.unique(np.minimum(front, back), return_index=True, return_inverse=True)
         return first[fan], np.where(front == front[first[fan]], 1, -1)
 
-    def is_orientable(self) -> bool:
+    def reversed_faces(self) -> Array | None:
+        """(F,) booleans: those that are wound against most of their part. None if a part has only one side."""
+        if self.alike.all():
+            return np.zeros(self.face_count, dtype=bool)
         front, back = _both_sides(self.sides // 3, self.alike, self.face_count)
-        return bool((front != back).all())
+        votes = np.bincount(front, minlength=back.max() + 1)
+        return None if (front == back).any() else (votes[front] - votes[back] + 0.5 * np.sign(back - front)) < 0
 
 
 def _both_sides(pairs: Array, alike: Array, count: int) -> Array:

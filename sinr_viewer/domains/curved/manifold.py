@@ -8,14 +8,15 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import trimesh
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from sinr_viewer.domains.fans import Joins
-from sinr_viewer.domains.geodesics import Geodesics, Leg, Place
+from sinr_viewer.domains.curved.fans import Joins
+from sinr_viewer.domains.curved.geodesics import Geodesics, Leg, Place
+from sinr_viewer.domains.curved.mesh import corner_angles
+from sinr_viewer.domains.curved.tangents import unit
 from sinr_viewer.errors import InputError
-from sinr_viewer.geometry import Array
+from sinr_viewer.geometry import Array, TriangleMesh
 
 _INSET = 1e-7  # A point on an edge or a vertex is moved this share of the way to its triangle's centre.
 
@@ -42,7 +43,7 @@ class Manifold:
             raise InputError(f"The faces must be (F, 3) whole numbers, not {given.dtype} of the shape {given.shape}.")
         if given.min() < 0 or given.max() >= len(points):
             raise InputError(f"A face names a vertex that is not one of the {len(points):,}.")
-        first = np.sort(np.unique(np.sort(given, axis=1), axis=0, return_index=True)[1])
+        first = _first_of_each(given)
         kept = given[first[_face_normals(points, given[first]).any(axis=1)]].astype(np.int64)
         if not len(kept):
             raise InputError("No triangle of the mesh has any area.")
@@ -67,6 +68,8 @@ class Manifold:
         """Returns the unit sphere, on 10 × 4ⁿ + 2 vertices. Its geodesics are great circles, and not the mesh's."""
         if not 0 <= subdivisions <= 9:
             raise InputError(f"A sphere has from 0 to 9 subdivisions, not {subdivisions}.")
+        import trimesh
+
         ball = trimesh.creation.icosphere(subdivisions)
         rough = _Sphere.of_mesh(ball.vertices, ball.faces)
         return replace(rough, frames=_tilt(rough.normals, rough.vertices) @ rough.frames)
@@ -92,7 +95,14 @@ class Manifold:
     @cached_property
     def orientable(self) -> bool:
         """Whether every part has two sides."""
-        return self._joins.is_orientable()
+        return self._reversed is not None
+
+    @property
+    def wound_faces(self) -> Array:
+        """The faces, with those of each part wound alike if it is orientable."""
+        return (
+            self.faces if self._reversed is None else np.where(self._reversed[:, None], self.faces[:, ::-1], self.faces)
+        )
 
     @property
     def curvature(self) -> Array:
@@ -101,7 +111,7 @@ class Manifold:
 
     def summary(self) -> str:
         """Returns what the surface is, and what was cut or left out."""
-        kind = "closed" if (self._geodesics.neighbours >= 0).all() else "open"
+        kind = "closed" if 2 * len(self._joins.sides) == self.faces.size else "open"
         size = f"{len(self.vertices):,} vertices and {len(self.faces):,} triangles"
         return "\n".join([f"A surface of {size}: {kind}, and {'not ' * (not self.orientable)}orientable.", *self.notes])
 
@@ -164,6 +174,8 @@ class Manifold:
         return self._geodesics.between(start, end)
 
     def _place(self, point: Array) -> Place:
+        import trimesh
+
         tree, reach = self._centres
         near = np.sort(tree.query_ball_point(point, 1.000001 * (tree.query(point)[0] + reach)))
         # trimesh has absolute tolerances, so it gets triangles of about unit size.
@@ -198,9 +210,13 @@ class Manifold:
         return Joins.of(self.faces)
 
     @cached_property
+    def _reversed(self) -> Array | None:
+        return self._joins.reversed_faces()
+
+    @cached_property
     def _geodesics(self) -> Geodesics:
         neighbours = self._joins.neighbours()
-        turns = np.bincount(self.faces.ravel(), _angles(self.vertices, self.faces).ravel(), len(self.vertices))
+        turns = np.bincount(self.faces.ravel(), corner_angles(self.vertices, self.faces).ravel(), len(self.vertices))
         turns[turns == 0] = np.inf
         for ends in (self.faces, self.faces[:, [1, 2, 0]]):
             turns[ends[neighbours < 0]] = np.inf
@@ -211,7 +227,7 @@ class _Sphere(Manifold):
     def _place(self, point: Array) -> Place:
         if not point.any():
             raise InputError("The sphere's centre has no nearest place on it.")
-        return super()._place(unit := point / np.linalg.norm(point))[0], unit
+        return super()._place(unit(point))[0], unit(point)
 
     def _normal_at(self, place: Place) -> Array:
         return place[1]
@@ -235,15 +251,15 @@ def _points(given: ArrayLike, what: str) -> Array:
 
 def _face_normals(vertices: Array, faces: Array) -> Array:
     """Of unit length, or 0 for a triangle with no area."""
-    one, other = (vertices[faces[:, corner]] - vertices[faces[:, 0]] for corner in (1, 2))
-    sizes = np.linalg.norm(normals := np.cross(one, other), axis=1, keepdims=True)
-    least = 1e-12 * (one**2 + other**2).sum(axis=1, keepdims=True)
-    return np.divide(normals, sizes, out=np.zeros_like(normals), where=sizes > least)
+    crosses, sides = TriangleMesh(vertices, faces).crosses(), vertices[faces[:, 1]] - vertices[faces[:, 2]]
+    return unit(crosses) * (np.vecdot(crosses, crosses) > 1e-24 * np.vecdot(sides, sides) ** 2)[:, None]
 
 
-def _angles(vertices: Array, faces: Array) -> Array:
-    one, other = (vertices[np.roll(faces, shift, axis=1)] - vertices[faces] for shift in (1, -1))
-    return np.arctan2(np.linalg.norm(np.cross(one, other), axis=2), (one * other).sum(axis=2))
+def _first_of_each(faces: Array) -> Array:
+    """The rows that are not repeats, in any order of their corners."""
+    a, b, c = np.sort(faces, axis=1).astype(np.int64).T
+    edges = np.unique(a * (c.max() + 1) + b, return_inverse=True)[1]
+    return np.sort(np.unique(edges * (c.max() + 1) + c, return_index=True)[1])
 
 
 def _frames(vertices: Array, faces: Array, signs: Array) -> Array:
@@ -251,7 +267,7 @@ def _frames(vertices: Array, faces: Array, signs: Array) -> Array:
     of_corners = _face_normals(vertices, faces).repeat(3, axis=0) * signs[:, None]
     used, corner = np.unique(faces, return_index=True)
     means = np.zeros_like(vertices)
-    np.add.at(means, faces.ravel(), of_corners * _angles(vertices, faces).reshape(-1, 1))
+    np.add.at(means, faces.ravel(), of_corners * corner_angles(vertices, faces).reshape(-1, 1))
     normals = means[used] + 1e-9 * of_corners[corner]  # Two sheets that lie on each other have no mean.
     edges = vertices[faces[:, [1, 2, 0]].ravel()[corner]] - vertices[used]
     normals, edges = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (normals, edges))

@@ -1,0 +1,1 @@
+"""Solving for values on the globe's grid, and on a mesh."""
