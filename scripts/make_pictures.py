@@ -3,6 +3,7 @@
 The film is a real drag, by mouse events on the real sliders. No picture shows a photograph: those are their makers'.
 """
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -51,6 +52,14 @@ def gallery() -> None:
         sv.render(sv.lab_features(picture).posed(rotate=50), FOLDER / "lab.png", size=(860, 800))
     kernels = sv.lab_kernels("O(2)", "irrep(1)", "irrep(2)").posed(rotate=20)
     sv.render(kernels, FOLDER / "kernels.png", size=(860, 620))
+    wind = sv.open_item("wind")
+    sv.render(
+        wind.with_view("surface", show="streaks (LIC)").with_view("arrows", shown=False),
+        FOLDER / "globe.png",
+        size=(640, 520),
+    )
+    sv.render(wind.with_view("map", shown=True).with_view("surface", show="vorticity"), FOLDER / "map.png", size="980")
+    sv.render(sv.lab_gauges("sphere").with_view("frames", turn=70), FOLDER / "gauges.png", size=(760, 640))
     for number in (1, 2, 3):
         columns, panels = FIGURES[number](None)
         write_sheet(panels, [FOLDER / f"figure-{number}.png"], columns=columns, dpi=70 if number == 1 else 120)
@@ -121,6 +130,6 @@ def window() -> None:
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    thumbnails()
-    gallery()
-    window()
+    for part in (thumbnails, gallery, window):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()

@@ -54,6 +54,7 @@ _HOMES = {
     "sweep": "scene.motions",
     "turntable": "scene.motions",
     "lab_features": "lab",
+    "lab_gauges": "lab",
     "lab_kernels": "lab",
     "export": "output.exports",
     "render": "output.pictures",

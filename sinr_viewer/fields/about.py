@@ -105,7 +105,7 @@ class About:
     frames: tuple[KnownFile, ...] = ()
     voxels: Voxels | None = None
     labels: tuple[tuple[float, ...], ...] = ()
-    surface: CurvedSurface | None = None
+    surface: CurvedSurface | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -156,13 +156,16 @@ def _decode(header: dict[str, Any], arrays: dict[str, Array], folder: Path, devi
 
 
 def _decode_surface(stored: dict[str, Any], arrays: dict[str, Array]) -> CurvedSurface:
-    flags = bool(stored["is_globe"]), bool(stored["two_sided"])
-    own = {name.removeprefix("surface/"): a.astype(float) for name, a in arrays.items() if name.startswith("surface/")}
+    own: dict[str, Any] = {
+        name.removeprefix("surface/"): a.astype(float) for name, a in arrays.items() if name.startswith("surface/")
+    }
     if not all(np.isfinite(array).all() for array in own.values()):
         raise ValueError("its surface is not finite")
+    own |= {flag: bool(stored[flag]) for flag in ("is_globe", "two_sided")}
     if stored["kind"] == GlobeGrid.kind:
-        return GlobeGrid(*flags, **own)
-    return MeshSurface(*flags, **own | {"faces": decoded(arrays["surface/faces"], (stored["faces"], 3)).cumsum(axis=0)})
+        return GlobeGrid(**own)
+    own["faces"] = decoded(arrays["surface/faces"], (stored["faces"], 3)).cumsum(axis=0)
+    return MeshSurface(**own)
 
 
 def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder | PictureEncoder | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, Self, overload
 
 import numpy as np
 import torch
@@ -82,7 +82,7 @@ class Field(Pictured):
         ]
         return np.ceil(cells * np.minimum(crowding[: self.dim], 4) - 1e-6)
 
-    def __rmatmul__(self, g: Transform) -> Field:
+    def __rmatmul__(self, g: Transform) -> Self:
         if not isinstance(g, Transform):
             return NotImplemented
         return dataclasses.replace(self, latent=g @ self.latent)

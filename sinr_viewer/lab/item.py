@@ -1,4 +1,4 @@
-"""What the Lab's two pictures share. They have a z and a pose, but no field: only their views have anything to show."""
+"""What the Lab's pictures share. They have a z and a pose, but no field: only their views have anything to show."""
 
 from __future__ import annotations
 

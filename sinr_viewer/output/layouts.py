@@ -103,9 +103,9 @@ def framing(moments: Sequence[Scene], base: Sight, drawables: Sequence[Drawable]
     screen = base.screen(scene.item.y_down) if base.flat else np.stack([base.right, base.up])
     # Arrows on a flat field's rim end there, as on any plot.
     parts = [(points - base.centre) @ screen.T for points in _outlines(drawables, base.flat and bool(scene.style.axes))]
-    if scene.is_curved and not base.flat:  # The rest of the globe does not count.
+    if scene.item.about.surface and not base.flat:  # The rest of the globe does not count.
         fields = [part.pose @ part.field for part in scene.visible_parts(base) if part.view.name == "surface"]
-        nodes = [field.latent.to_world @ surface_of(field).mesh.nodes for field in fields]
+        nodes = [field.latent.to_world @ surface_of(field).mesh.nodes for field in fields if field.about.surface]
         parts = [
             base.on_screen(each) for each in [*nodes, *(d.places for d in drawables if isinstance(d, Labels))]
         ] or parts

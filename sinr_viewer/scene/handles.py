@@ -27,7 +27,7 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
         whole = np.pad(vector, (0, item.dim - len(vector)))
         return whole if sight.flat else whole - (whole @ sight.forward) * sight.forward
 
-    if sight.flat and item.about.surface:
+    if sight.flat and item.dim == 3 and (item.about.surface or not isinstance(item, FieldItem)):
         return None
     handles: list[tuple[Array, Callable[[Array], SceneItem]]] = []
     for view in (view for view in item.views if view.shown):
@@ -35,7 +35,9 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
             points = np.array(getattr(view, name)).reshape(-1, item.dim)
             # Each point moves alone, and a line moves whole by its middle.
             for shares in [*np.eye(len(points)), *[np.ones(2)] * (name == "line" and len(points) == 2)]:
-                handles.append((shares @ points / shares.sum(), partial(_shifted, item, view.name, name, shares)))
+                handles.append(
+                    (shares @ points / shares.sum(), partial(_shifted, item, sight, view.name, name, shares))
+                )
     for part in item.parts(sight):
         if isinstance(part.view, FrameView):
             field = part.pose @ part.field
@@ -52,8 +54,10 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
     return lambda now: move(flat(now - cursor))
 
 
-def _shifted(item: SceneItem, view: str, setting: str, shares: Array, step: Array) -> SceneItem:
-    return item.with_view(view, **{setting: getattr(item.view(view), setting) + np.outer(shares, step)})
+def _shifted(item: SceneItem, sight: Sight, name: str, setting: str, shares: Array, step: Array) -> SceneItem:
+    view, field = item.view(name), item.pose @ item.subject
+    points = zip(np.array(getattr(view, setting)), shares, strict=True)
+    return item.with_view(name, **{setting: [view.placed(field, at + step, sight) if on else at for at, on in points]})
 
 
 def _turned(item: SceneItem, old: Array, new: Array) -> SceneItem:

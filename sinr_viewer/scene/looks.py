@@ -32,6 +32,8 @@ def sentence_for(item: SceneItem | None) -> str:
     """What is shown, and what the sliders do."""
     if item is None:
         return "Drop a file of data on the window, or choose a demo."
+    if not isinstance(item, FieldItem) and item.dim == 3:
+        return "This is a picture of the Lab. The surface stays, and the sliders try an isometry on what lies on it."
     if not isinstance(item, FieldItem):
         return "This is a picture of the Lab. The sliders turn and mirror what the networks are given."
     if item.field.origin_word != "network":

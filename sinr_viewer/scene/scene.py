@@ -96,7 +96,7 @@ class Scene(Pictured):
 
     @property
     def is_curved(self) -> bool:
-        return any(item.about.surface for item in self.items)
+        return any(item.about.surface or (item.dim == 3 and not isinstance(item, FieldItem)) for item in self.items)
 
     @property
     def unsaved(self) -> bool:
@@ -238,8 +238,12 @@ class Scene(Pictured):
         if not (outlook := self.items[0].outlook) or (self.items[1:] and has_surface(self.items[0].subject)):
             return sight
         sides = np.ptp(corners, axis=0)
-        is_shape = has_surface(self.items[0].subject)  # It has no box, and is rounder.
-        side = 1.15 * np.linalg.norm(sides) if self.items[1:] else sides.max() * (1 if is_shape else 1.35)
+        is_round = not any(isinstance(view, BoxView) for view in self.items[0].views)
+        side = (
+            1.15 * np.linalg.norm(sides)
+            if self.items[1:]
+            else sides.max() * (1.35 if not is_round else 1.15 if self.is_curved else 1)
+        )
         return replace(sight, forward=outlook[0], up=outlook[1], height=side * max(pixels[1] / pixels[0], 1))
 
     def sharing_colours(self) -> Scene:

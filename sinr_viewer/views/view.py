@@ -166,6 +166,10 @@ class View(ABC):
         """Further views that are drawn along with it."""
         return ()
 
+    def placed(self, field: FieldLike, point: Array, sight: Sight) -> Array:
+        """Where a handle goes that is dragged to this point."""
+        return point
+
     def carried(self, field: FieldLike, step: Array) -> bool:
         """Whether a drawing that follows a pose still shows the right values after a step by this matrix."""
         return True

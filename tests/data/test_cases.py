@@ -36,7 +36,7 @@ def test_comsol_has_a_set_of_columns_for_each_time():
 
 
 def test_longitude_is_x_whichever_comes_first():
-    wind = read("west_wind.csv")
+    wind = read("west_wind.csv", flat=True)
     assert wind.bounds().tolist() == [[0, 40], [11, 49]]
     assert wind.values[:, 0].min() > 0
     assert not wind.values[:, 1].any()

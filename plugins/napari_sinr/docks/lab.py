@@ -16,6 +16,7 @@ from qtpy.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from napari_sinr.docks.dock import Dock
 from napari_sinr.from_layers import picture_in
+from napari_sinr.panels.surfaces import SurfacePanel
 from napari_sinr.widgets.controls import NumberControl, button, form, label, named, row, section, spin_box
 from napari_sinr.widgets.messages import reporting
 from sinr_viewer.errors import InputError
@@ -68,7 +69,7 @@ class LabDock(Dock):
         controller.opened.connect(self._on_opened)
         self._offer_types()
         self._on_opened()
-        if self._item is None:
+        if not isinstance(controller.item, LabItem):
             self.show_features()
 
     def _parts(self) -> list[QWidget]:
@@ -87,7 +88,10 @@ class LabDock(Dock):
         kernels.addRow(button("Show kernels", "The basis between these two types.", self.show_kernels))
         encoder.addRow(button("Turn the picture", "The flow follows through the encoder.", self.show_encoder))
         titled = {"Features of a turning picture": features, "Kernel basis": kernels, "z from a picture": encoder}
-        return [common.parentWidget(), *(section(k, rows.parentWidget(), expanded=True) for k, rows in titled.items())]
+        flat = [section(title, rows.parentWidget(), expanded=True) for title, rows in titled.items()]
+        self._flat = [common.parentWidget(), *flat]
+        self._back = button("Back to the plane", "Features, kernels and the encoder.", self.show_features, "lab_back")
+        return [*self._flat, section("Gauges on a surface", SurfacePanel(self.controller), expanded=True), self._back]
 
     def _type_box(self, name: str) -> QComboBox:
         box = QComboBox(objectName=f"lab_{name}", editable=True, toolTip="A type, or a sum such as trivial + irrep(2).")
@@ -98,7 +102,8 @@ class LabDock(Dock):
 
     @property
     def _item(self) -> LabItem | None:
-        return self.controller.item if isinstance(self.controller.item, LabItem) else None
+        """The picture of the plane, if one is shown."""
+        return item if isinstance(item := self.controller.item, LabItem) and item.dim == 2 else None
 
     @property
     def _steered(self) -> SceneItem | None:
@@ -180,6 +185,9 @@ class LabDock(Dock):
 
     def _on_opened(self) -> None:
         """A script or the command line may have made the picture."""
+        is_curved = isinstance(self.controller.item, LabItem) and self._item is None
+        for part in (*self._flat, self._back):
+            part.setVisible(is_curved == (part is self._back))
         if not (item := self._item):
             return
         options, group = item.options, PlaneGroup.of(item.options["group"])

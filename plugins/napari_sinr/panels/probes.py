@@ -18,6 +18,7 @@ from napari_sinr.widgets.messages import reporting
 from napari_sinr.widgets.plot import Plot
 from sinr_viewer.analysis.probes import history, profile
 from sinr_viewer.errors import InputError
+from sinr_viewer.extract.curved.maps import is_globe, places_of
 from sinr_viewer.extract.scalars import scalar_named
 from sinr_viewer.fields.units import titled
 from sinr_viewer.output.writers.tables import save_table
@@ -107,7 +108,8 @@ class ProbePanel(QWidget):
         for text, points in ((self._ends, probes.line), (self._pins, probes.pins)):
             if text.hasFocus() and text.isModified() and text.text() != text.property("shown"):
                 continue
-            text.setText("; ".join(listed(point, 7).strip("()") for point in np.array(points)))
+            places = places_of(item.steered, np.array(points)) if item and points and is_globe(item.field) else points
+            text.setText("; ".join(listed(point, 7).strip("()") for point in np.array(places)))
             text.setProperty("shown", text.text())
             text.setCursorPosition(0)
         self.profile.setVisible(bool(probes.line))

@@ -13,7 +13,7 @@ import numpy as np
 
 from napari_sinr.sync.controller import SceneController
 from sinr_viewer.geometry import Array
-from sinr_viewer.scene import FieldItem, Item
+from sinr_viewer.scene import FieldItem, Item, SceneItem
 from sinr_viewer.scene.handles import grip, item_under
 from sinr_viewer.scene.probe import place_under
 
@@ -43,6 +43,7 @@ def on_press(controller: SceneController, viewer: Any, event: Any) -> Iterator[N
                 item = replace(
                     controller.item, pose=moved.pose, views=moved.views
                 )  # A fit may have renewed it meanwhile.
+                item = _with_trail(controller.item, item)
                 if isinstance(item, Item) and isinstance(moved, Item):
                     item = replace(item, mark=moved.mark)
                 controller.update(item)
@@ -53,6 +54,14 @@ def on_press(controller: SceneController, viewer: Any, event: Any) -> Iterator[N
         index = item_under(scene, controller.sight(), _cursor(controller, event))
         if index is not None and index != scene.selected:
             controller.update(replace(scene, selected=index))
+
+
+def _with_trail(before: SceneItem, item: SceneItem) -> SceneItem:
+    """A brush goes on from where it last was, and not from where the drag began."""
+    for view in (view for view in item.views if "brush" in view.handles):
+        if (brush := view.settings()["brush"]) != before.view(view.name).settings()["brush"]:
+            return before.with_view(view.name, brush=brush)
+    return item
 
 
 def _pin(controller: SceneController, item: FieldItem, cursor: Array) -> None:

@@ -146,9 +146,7 @@ class SceneController(QObject):
         before = self.scene
         self.scene = (before or Scene((shown,))).with_item(shown) if isinstance(shown, SceneItem) else shown
         if before and self.scene and before.is_map != self.scene.is_map:
-            self.layer_set.put_away()
-            self.scene, self._fresh = replace(self.scene, camera=None), True
-            self.axes = self.axes_for(2 if self.scene.is_map else 3)
+            self._start_afresh(self.scene)
         self._wake()
         if before and self.scene and _selection(before) != _selection(self.scene):
             self.opened.emit()
@@ -383,10 +381,15 @@ class SceneController(QObject):
             self._redraw_all()
             return
         # A globe's flat display is its map. Any other curved surface has none, and goes back to 3D.
-        self.layer_set.put_away()
-        self._fresh, is_flat = True, self.viewer.dims.ndisplay == 2
         with suppress(InputError):
-            self.update(self.scene.item.with_view("map", shown=is_flat))
+            self.update(self.scene.item.with_view("map", shown=self.viewer.dims.ndisplay == 2))
+        self._start_afresh(self.scene)
+
+    def _start_afresh(self, scene: Scene) -> None:
+        """In new layers and from the usual side, as a map or in 3D."""
+        self.layer_set.put_away()
+        self.scene, self._fresh, self._toggled = replace(scene, camera=None), True, scene.home((1, 1))
+        self.axes = self.axes_for(2 if scene.is_map else 3)
         self._wake()
 
     def _redraw_all(self) -> None:

@@ -42,7 +42,8 @@ class SliderLink(QObject):
             self._point = dims.point[axis]
             self._time = float(np.clip(dims.point[axis], *scene.item.time_range or (0, 0)))
             scene = scene.at(self._time)
-        if scene.dim == 3 and dims.ndisplay == 2 and dims.ndim >= 3 and dims.ndim - 3 not in dims.displayed:
+        is_sliced = scene.dim == 3 and not scene.is_curved and dims.ndisplay == 2
+        if is_sliced and dims.ndim >= 3 and dims.ndim - 3 not in dims.displayed:
             z = (controller.axes_for(3).to_napari.inverse() @ np.array(dims.point[-3:]))[2]
             for index, item in enumerate(scene.fields):
                 offset = float(np.clip((z - item.display.origin[2]) / item.display.radius, -1, 1))

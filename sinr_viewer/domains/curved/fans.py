@@ -44,7 +44,7 @@ class Joins:
             np.c_[one, np.where(self.alike, after[:, 1], other)],
             np.c_[after[:, 0], np.where(self.alike, other, after[:, 1])],
         ]
-        front, back = _both_sides(pairs, np.tile(self.alike, 2), 3 * self.face_count)
+        front, back = both_sides(pairs, np.tile(self.alike, 2), 3 * self.face_count)
         _, first, fan = np.unique(np.minimum(front, back), return_index=True, return_inverse=True)
         return first[fan], np.where(front == front[first[fan]], 1, -1)
 
@@ -52,12 +52,12 @@ class Joins:
         """(F,) booleans: those that are wound against most of their part. None if a part has only one side."""
         if self.alike.all():
             return np.zeros(self.face_count, dtype=bool)
-        front, back = _both_sides(self.sides // 3, self.alike, self.face_count)
+        front, back = both_sides(self.sides // 3, self.alike, self.face_count)
         votes = np.bincount(front, minlength=back.max() + 1)
         return None if (front == back).any() else (votes[front] - votes[back] + 0.5 * np.sign(back - front)) < 0
 
 
-def _both_sides(pairs: Array, alike: Array, count: int) -> Array:
+def both_sides(pairs: Array, alike: Array, count: int) -> Array:
     """(2, count): which connected sheet each thing's front and its back belong to."""
     rows, columns = np.r_[pairs[:, 0], pairs[:, 0] + count], np.tile(pairs[:, 1], 2) + count * np.r_[~alike, alike]
     graph = coo_array((np.ones(len(rows), bool), (rows, columns)), shape=(2 * count, 2 * count))

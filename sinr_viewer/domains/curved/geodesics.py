@@ -6,7 +6,7 @@ the strip is moved to that side. Points in the plane are complex numbers.
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -23,10 +23,11 @@ Place = tuple[int, Array]  # A face, and a point inside it.
 
 @dataclass(frozen=True)
 class Leg:
-    """A geodesic's (N, 3) points, and the rotation of space that transports along it."""
+    """A geodesic's (N, 3) points, the rotation of space that transports along it, and the edges that it `crossed`."""
 
     points: Array
     rotation: Array
+    crossed: Array = field(default_factory=lambda: np.empty((0, 2), int))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Geodesics:
                 turn = np.angle((flat[-1, 0] - flat[-1, 1]) / (flat[0, 0] - flat[0, 1]))
                 spin = np.array([[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0], [0, 0, 1]])
                 first, last = self._axes(gates[0], strip[0], -1), self._axes(gates[-1], strip[-1], 1)
-                return Leg(np.vstack([start[1], right + shares * (left - right), end[1]]), last @ spin @ first.T)
+                return Leg(np.vstack([start[1], right + shares * (left - right), end[1]]), last @ spin @ first.T, gates)
             strip = shorter
         return Leg(np.array([start[1], end[1]]), np.eye(3))
 

@@ -92,7 +92,9 @@ class GlobeGrid(CurvedSurface):
         ends = [np.array(line[[0, -1]]) for line in self.lines]
         ends[1] = np.where([-1 in self._caps, 1 in self._caps], [-90, 90], ends[1])
         cells = [int(np.clip(len(line) - 1, least, 2 * least)) for line, least in zip(self.lines, _DRAWN, strict=True)]
-        places = np.stack(np.meshgrid(*(np.linspace(*two, n + 1) for two, n in zip(ends, cells, strict=True))), axis=-1)
+        places = np.stack(
+            np.meshgrid(*(np.linspace(a, b, n + 1) for (a, b), n in zip(ends, cells, strict=True))), axis=-1
+        )
         numbers = np.arange(places[..., 0].size).reshape(places.shape[:2])
         numbers[:, -1] = numbers[:, 0 if self.wraps else -1]
         numbers = np.where(np.abs(places[..., 1]) == 90, numbers[:, :1], numbers)

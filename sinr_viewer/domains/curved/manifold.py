@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from sinr_viewer.domains.curved.fans import Joins
+from sinr_viewer.domains.curved.fans import Joins, both_sides
 from sinr_viewer.domains.curved.geodesics import Geodesics, Leg, Place
 from sinr_viewer.domains.curved.mesh import corner_angles
 from sinr_viewer.domains.curved.tangents import unit
@@ -154,6 +154,40 @@ class Manifold:
         rotation, first, last = self._transported(path)
         return last.T @ rotation @ first
 
+    def enclosed(self, path: ArrayLike) -> float:
+        """Returns the curvature inside a closed path, in radians: on its side that has no rim, or else the smaller.
+
+        It is NaN if the path cuts no such piece off the surface.
+        """
+        count, points = len(self.vertices), _points(path, "A path")
+        sides = np.sort(np.c_[self.faces.ravel(), self.faces[:, [1, 2, 0]].ravel()], axis=1) @ [count, 1]
+        crossed = np.sort(np.concatenate([leg.crossed for leg in self._legs(np.r_[points, points[:1]])[0]]), axis=1)
+        keys, times = np.unique(crossed @ [count, 1], return_counts=True)
+        edges = np.unique(sides)
+        inner, outer = both_sides(np.c_[edges // count, edges % count], ~np.isin(edges, keys[times % 2 > 0]), count)
+        if not len(keys) or inner[start := keys[0] // count] == outer[start]:
+            return np.nan if len(keys) else 0.0
+        pieces = [
+            each
+            for each in (inner == inner[start], inner == outer[start])
+            if np.isfinite(self._geodesics.turns[each]).all()
+        ]
+        return float(self.curvature[min(pieces, key=np.count_nonzero)].sum()) if pieces else np.nan
+
+    def carried(self, path: ArrayLike, count: int) -> tuple[Array, Array, Array]:
+        """Returns the geodesic, about so many points along it, and the (3, 3) rotation that transports to each."""
+        legs, places = self._legs(path)
+        lengths = [np.r_[0, np.linalg.norm(np.diff(leg.points, axis=0), axis=1).cumsum()] for leg in legs]
+        whole, points, rotations = np.eye(3), [places[0][1]], [np.eye(3)]
+        for leg, far, start in zip(legs, lengths, places, strict=False):
+            steps = max(round(count * far[-1] / (sum(each[-1] for each in lengths) or 1)), 1)
+            for along in np.linspace(0, far[-1], steps + 1)[1:]:
+                place = self._place(np.array([np.interp(along, far, axis) for axis in leg.points.T]))
+                points.append(place[1])
+                rotations.append(self._leg(start, place).rotation @ whole)
+            whole = leg.rotation @ whole
+        return np.vstack([legs[0].points[:1], *(leg.points[1:] for leg in legs)]), np.array(points), np.array(rotations)
+
     def _transported(self, path: ArrayLike) -> tuple[Array, Array, Array]:
         """The rotation of space, and the frames at the two ends."""
         legs, places = self._legs(path)
@@ -224,6 +258,11 @@ class Manifold:
 
 
 class _Sphere(Manifold):
+    def enclosed(self, path: ArrayLike) -> float:
+        first, *rest = unit(_points(path, "A path"))
+        fans = (np.arctan2(first @ np.cross(b, c), 1 + first @ b + b @ c + c @ first) for b, c in pairwise(rest))
+        return float(min(area := 2 * sum(fans) % (4 * np.pi), 4 * np.pi - area))
+
     def _place(self, point: Array) -> Place:
         if not point.any():
             raise InputError("The sphere's centre has no nearest place on it.")

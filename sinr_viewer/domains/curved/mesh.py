@@ -41,7 +41,17 @@ class MeshSurface(CurvedSurface):
 
     @cached_property
     def normals(self) -> Array:
-        return unit(self.nodes) if self.is_globe else mean_normals(self.nodes, self.faces, alike=self.two_sided)
+        return unit(self.nodes) if self._radius else mean_normals(self.nodes, self.faces, alike=self.two_sided)
+
+    @cached_property
+    def _radius(self) -> float:
+        """If it stands for a sphere about z's origin, which is then the surface. Else 0."""
+        radii = np.sqrt(np.vecdot(self.nodes, self.nodes))
+        if self.is_globe or np.ptp(radii) > 1e-6 * radii[0]:
+            return float(self.is_globe)
+        return float(radii.mean()) * bool(
+            np.vecdot(self.face_normals, self.nodes[self.faces[:, 0]]).min() > 0.95 * radii[0]
+        )
 
     @property
     def node_places(self) -> Array:
@@ -67,7 +77,7 @@ class MeshSurface(CurvedSurface):
         for taps, on in self._located(points, np.inf):
             spots.points[taps.rows], spots.on[taps.rows] = taps.mixed(self.nodes[taps.places], 0), on
             spots.normals[taps.rows] = self.normals[taps.places[:, 0]] if taps.normals is None else taps.normals
-        return Spots(spots.normals, spots.normals, spots.on) if self.is_globe else spots
+        return Spots(self._radius * spots.normals, spots.normals, spots.on) if self._radius else spots
 
     def taps(self, points: Array) -> Iterator[Taps]:
         for taps in self.node_taps(points):
@@ -110,7 +120,7 @@ class MeshSurface(CurvedSurface):
         rng, running = np.random.default_rng(seed), self.triangles.areas.cumsum()
         corners = self.faces[np.searchsorted(running, rng.random(count) * running[-1])]
         points = np.einsum("nk,nkd->nd", rng.dirichlet(np.ones(3), count), self.nodes[corners])
-        return unit(points) if self.is_globe else points
+        return self._radius * unit(points) if self._radius else points
 
     def arrays(self) -> dict[str, Array]:
         return {"vertices": self.vertices, "faces": self.faces, "origin": self.origin}
@@ -134,9 +144,9 @@ class MeshSurface(CurvedSurface):
 
     @cached_property
     def _reaches(self) -> Array:
-        """How far from each triangle a point counts as on it. A globe bulges over its triangles."""
+        """How far from each triangle a point counts as on it. A sphere bulges over its triangles."""
         longest = np.sqrt(np.square(np.diff(self.nodes[self.faces[:, [0, 1, 2, 0]]], axis=1)).sum(axis=2).max(axis=1))
-        return np.minimum(longest / 4, self.size / 50) + self.is_globe * longest**2 / 5
+        return np.minimum(longest / 4, self.size / 50) + (longest**2 / 5 / self._radius if self._radius else 0)
 
     @cached_property
     def _sorted(self) -> tuple[Array, Array]:
@@ -163,7 +173,7 @@ class MeshSurface(CurvedSurface):
             corners, flat = self.faces[faces], self.face_normals[faces]
             normals = self.normals[corners] if self.two_sided else facing(self.normals[corners], flat[:, None])
             mean = np.einsum("nk,nkd->nd", shares, normals) + 1e-9 * flat
-            taps = Taps(rows, corners, shares, unit(points[rows] + 1e-9 * flat if self.is_globe else mean), normals)
+            taps = Taps(rows, corners, shares, unit(points[rows] + 1e-9 * flat if self._radius else mean), normals)
             yield taps, (faces >= 0) & (distances <= self._reaches[faces])
 
 

@@ -22,7 +22,8 @@ class NearestFaces:
         self._triangles, self._leaves = triangles, order.reshape(4**depth, -1)
         a, b, c = triangles.take(order, axis=0).transpose(1, 2, 0)
         boxes = np.r_[np.minimum(np.minimum(a, b), c), -np.maximum(np.maximum(a, b), c)].reshape(6, 4**depth, -1)
-        self._levels = []  # From the top: the lowest corners, the highest negated, and a point of the mesh in each box.
+        # From the top: the lowest corners, the highest negated, and a point of the mesh in each box.
+        self._levels: list[Array] = []
         for level in range(depth + 1):
             self._levels.insert(0, np.r_[boxes, a.reshape(3, boxes.shape[1], boxes.shape[2], -1)[..., 0]])
             boxes = boxes.min(axis=2).reshape(6, -1, 4) if level < depth else boxes

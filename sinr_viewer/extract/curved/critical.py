@@ -87,7 +87,7 @@ def _turns(mesh: MeshSurface, channel: Channel, values: Array, known: Array) -> 
         return np.zeros(len(values))
     ahead, angles = unit(mesh.nodes[faces[:, 1]] - mesh.nodes[faces[:, 0]]), corner_angles(mesh.nodes, faces)
     frames = np.stack([ahead, np.cross(mesh.face_normals[is_known], ahead)], axis=-1)
-    own = coefficients_of(FieldType(2, frequency=order), channel.type, frames, sum(values[each] for each in faces.T))
+    own = coefficients_of(FieldType(2, frequency=order), channel.type, frames, values[faces].sum(axis=1))
     # From each side's own direction, toward the inside of its triangle.
     sides = np.c_[np.zeros(len(faces)), np.pi - angles[:, 1], np.pi + angles[:, 0]]
     phases, joins = (np.arctan2(own[:, 1:], own[:, :1]) - order * sides).ravel(), Joins.of(faces)

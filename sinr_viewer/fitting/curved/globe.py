@@ -39,7 +39,7 @@ class SolvedGlobe:
             for index, frame in enumerate(data.frames)
         )
         channels = {name: flattened(channel) for name, channel in data.channels.items()}
-        flat = replace(data, frames=frames, channels=channels, about=replace(data.about, surface=None))
+        flat = replace(data, frames=frames, channels=channels, axes=None, about=replace(data.about, surface=None))
         self._solution = SolvedValues({data.about.name: flat}, Physics.of(flat, "x" * globe.wraps, False), run)
         self._data, self._support, self.unit = data, data.support(data.box), self._solution.unit
         self._rows = data.some(50_000, list(channels)[:1])

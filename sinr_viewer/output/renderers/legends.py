@@ -12,6 +12,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, Polygon
+from matplotlib.ticker import FuncFormatter
 from matplotlib.transforms import Affine2D
 
 from sinr_viewer.geometry import Array
@@ -36,6 +37,10 @@ def draw_bar(
     ends: Any = (("neither", "max"), ("min", "both"))[scale.clipped[0]][scale.clipped[1]]
     bar = Colorbar(axes, of or ScalarMappable(**mapping_of(scale)), orientation=along, extend=ends, extendfrac=0.04)
     look.dress(axes)
+    if (
+        not scale.log and not 1e-3 < max(map(abs, scale.limits)) < 1e5 and scale.limits[0] <= 0
+    ):  # A common factor above it would meet the key.
+        bar.formatter = FuncFormatter(lambda value, _: re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.4g}").replace("-", "−"))
     return bar
 
 

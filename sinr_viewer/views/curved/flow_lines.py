@@ -23,7 +23,7 @@ _KEPT: WeakKeyDictionary[Any, tuple[object, Lines | None, Transform]] = WeakKeyD
 class _Projected(OnSurfaceView):
     @classmethod
     def default_for(cls, field: FieldLike) -> Any:
-        view = super().default_for(field)  # type: ignore[safe-super]
+        view: Any = super().default_for(field)
         return view and replace(view, colour=PLAIN, tint="#ffffff")
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | None:
@@ -42,8 +42,6 @@ class _Projected(OnSurfaceView):
 
 @dataclass(frozen=True, kw_only=True)
 class SurfaceStreamlineView(_Projected, StreamlineView):
-    handles = ()
-
     @property
     def follows(self) -> bool:
         return not (self.seeds or self.line)

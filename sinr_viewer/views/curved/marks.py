@@ -8,10 +8,11 @@ import numpy as np
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.extract.curved.critical import KINDS, OTHER, found_on, with_directions
-from sinr_viewer.extract.curved.lines import geodesic_on
+from sinr_viewer.extract.curved.lines import first_hit, geodesic_on
 from sinr_viewer.extract.curved.maps import is_globe, places_of, points_at
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.surface_quantities import spots_on, surface_of
+from sinr_viewer.geometry import Array
 from sinr_viewer.views import glyphs
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.curved.base import OnSurfaceView, map_side, mapped
@@ -65,6 +66,11 @@ class SurfaceProbeView(ProbeView):
                 if (places := np.array(rows, dtype=float, ndmin=2)).shape[1:] == (2,):
                     settings = {**settings, name: points_at(field, places)}
         return super().changed(field, settings)
+
+    def placed(self, field: FieldLike, point: Array, sight: Sight) -> Array:
+        mesh = surface_of(field).mesh
+        hit = first_hit(field.latent.to_world @ mesh.nodes, mesh.faces, point, sight.forward)
+        return spots_on(field, (point if hit is None else hit)[None]).points[0]
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh | None:
         if not self.pins + self.line:

@@ -80,7 +80,7 @@ class PaintView(OnSurfaceView, ColouredView):
     ) -> DrawnMesh | None:
         mesh, g, scalar = surface_of(field).mesh, field.latent.to_world, self.coloured_by(field)
         vertices = g @ mesh.nodes[rows]
-        faces = faces[field.covers(vertices, sight.time, channel=scalar and scalar.source)[faces].all(axis=1)]
+        faces = faces[field.covers(vertices, sight.time, channel=scalar.source if scalar else None)[faces].all(axis=1)]
         if not len(faces):
             return None
         whole = g @ DrawnMesh(mesh.nodes[rows], faces, mesh.normals[rows], rgba(self.tint))
@@ -88,7 +88,7 @@ class PaintView(OnSurfaceView, ColouredView):
             return whole if mesh.two_sided else _both_sides(whole, mesh.size * g.mean_scale)
         values = sight.values(field, vertices, scalar.source)
         whole = replace(
-            whole, values=np.vecdot(values, whole.normals) if self._has_two_signs(field) else scalar.of(values)
+            whole, values=np.vecdot(values, whole.vertex_normals()) if self._has_two_signs(field) else scalar.of(values)
         )
         if not mesh.two_sided:
             whole = _both_sides(whole, mesh.size * g.mean_scale, -1 if self._has_two_signs(field) else 1)
