@@ -10,7 +10,7 @@ from sinr_viewer.data.contents import Contents, Options, Part, Variable
 from sinr_viewer.data.declaring import Plan
 from sinr_viewer.data.values import Frame, Values, finite_rows
 from sinr_viewer.domains.curved.base import CurvedSurface
-from sinr_viewer.domains.curved.mesh import MeshSurface
+from sinr_viewer.domains.curved.mesh import MeshSurface, compacted
 from sinr_viewer.domains.curved.nodes import OnSurface
 from sinr_viewer.domains.curved.tangents import coefficients_of, embedded
 from sinr_viewer.errors import InputError
@@ -98,11 +98,11 @@ def on_mesh(data: Values, plans: list[Plan], contents: Contents, kinds: Mapping[
     if contents.frames is None:
         faces, joined = _welded(data, points, faces)
         notes += [f"Vertices that are joined, because they have one place and one value: {joined:,}."] * bool(joined)
-    manifold = Manifold.of_mesh(points, faces)
-    used, faces = np.unique(manifold.wound_faces, return_inverse=True)
+    manifold = Manifold.cut(points, faces)[0]
+    used, faces = compacted(manifold.wound_faces)
     vertices, rows = manifold.vertices[used], manifold.source[used]
     centre = np.array([(axis.min() + axis.max()) / 2 for axis in vertices.T])
-    surface = MeshSurface(False, manifold.orientable, vertices, faces.reshape(-1, 3), centre)
+    surface = MeshSurface(False, manifold.orientable, vertices, faces, centre)
     notes += [line for line in manifold.summary().splitlines() if not (notes and "no triangle" in line)]
     data = on_surface(data, surface, rows, "a mesh", notes)
     # A sign is about a manifold's own normals, and else about the side that the triangles are wound to.

@@ -10,7 +10,7 @@ from sinr_viewer.data.curving import on_surface, with_arrays
 from sinr_viewer.data.declaring import Plan
 from sinr_viewer.data.values import Values
 from sinr_viewer.domains.curved.globe import GlobeGrid, east_and_north, on_sphere, quad_faces
-from sinr_viewer.domains.curved.mesh import MeshSurface
+from sinr_viewer.domains.curved.mesh import MeshSurface, compacted
 from sinr_viewer.domains.curved.tangents import embedded, unit
 from sinr_viewer.domains.grid import Grid
 from sinr_viewer.errors import InputError
@@ -88,9 +88,9 @@ def _triangulated(name: str, points: Array, shape: tuple[int, ...]) -> tuple[Mes
     faces = _cells(points, shape) if shape else _delaunay(name, points)
     if np.median(TriangleMesh(points, faces).areas) > 1e-7:  # Half of the bytes, for less than half a metre.
         points = points.astype(np.float32).astype(np.float64)
-    manifold = Manifold.of_mesh(points, faces)
-    used, faces = np.unique(manifold.faces, return_inverse=True)
-    mesh = TriangleMesh(manifold.vertices[used], faces.reshape(-1, 3))
+    manifold = Manifold.cut(points, faces)[0]
+    used, faces = compacted(manifold.faces)
+    mesh = TriangleMesh(manifold.vertices[used], faces)
     is_inward = np.vecdot(mesh.crosses(), mesh.vertices[mesh.faces[:, 0]]) < 0
     faces = np.where(is_inward[:, None], mesh.faces[:, ::-1], mesh.faces)
     return MeshSurface(True, True, mesh.vertices, faces, np.zeros(3)), manifold.source[used]

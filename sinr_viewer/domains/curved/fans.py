@@ -44,8 +44,10 @@ class Joins:
             np.c_[one, np.where(self.alike, after[:, 1], other)],
             np.c_[after[:, 0], np.where(self.alike, other, after[:, 1])],
         ]
-        front, back = both_sides(pairs, np.tile(self.alike, 2), 3 * self.face_count)
-        _, first, fan = np.unique(np.minimum(front, back), return_index=True, return_inverse=True)
+        alike, count = np.tile(self.alike, 2), 3 * self.face_count
+        front, back = (_parts(pairs, count),) * 2 if alike.all() else both_sides(pairs, alike, count)
+        fan, first = np.minimum(front, back), np.zeros(2 * count, dtype=np.intp)
+        first[fan[::-1]] = np.arange(count)[::-1]
         return first[fan], np.where(front == front[first[fan]], 1, -1)
 
     def reversed_faces(self) -> Array | None:
@@ -60,5 +62,9 @@ class Joins:
 def both_sides(pairs: Array, alike: Array, count: int) -> Array:
     """(2, count): which connected sheet each thing's front and its back belong to."""
     rows, columns = np.r_[pairs[:, 0], pairs[:, 0] + count], np.tile(pairs[:, 1], 2) + count * np.r_[~alike, alike]
-    graph = coo_array((np.ones(len(rows), bool), (rows, columns)), shape=(2 * count, 2 * count))
-    return np.reshape(connected_components(graph, directed=False)[1], (2, count))
+    return _parts(np.c_[rows, columns], 2 * count).reshape(2, count)
+
+
+def _parts(pairs: Array, count: int) -> Array:
+    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T.astype(np.int32))), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sinr_viewer.domains.curved.base import CurvedSurface, Sampler, Spots, Taps
-from sinr_viewer.domains.curved.mesh import MeshSurface
+from sinr_viewer.domains.curved.mesh import MeshSurface, compacted
 from sinr_viewer.domains.curved.tangents import unit
 from sinr_viewer.geometry import Array
 
@@ -99,8 +99,8 @@ class GlobeGrid(CurvedSurface):
         numbers[:, -1] = numbers[:, 0 if self.wraps else -1]
         numbers = np.where(np.abs(places[..., 1]) == 90, numbers[:, :1], numbers)
         faces = (faces := quad_faces(numbers))[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-        used, faces = np.unique(faces, return_inverse=True)
-        return MeshSurface(True, True, on_sphere(places.reshape(-1, 2)[used]), faces.reshape(-1, 3), np.zeros(3))
+        used, faces = compacted(faces)
+        return MeshSurface(True, True, on_sphere(places.reshape(-1, 2)[used]), faces, np.zeros(3))
 
     def frames_of(self, places: Array) -> Array:
         return east_and_north(places)
@@ -139,6 +139,9 @@ class GlobeGrid(CurvedSurface):
                 nodes, weights = (each.reshape(len(nodes), -1) for each in (nodes, weights))
                 normals = () if only_on else (on_sphere(taps.places[:, 0]), self.nodes[nodes])
                 yield Taps(rows[taps.rows], nodes, weights, *normals)
+
+    def covers(self, points: Array, valid: Array) -> Array:
+        return self._is_on(points, degrees_of(points, self._middle)) if valid.all() else super().covers(points, valid)
 
     def slopes(self, sample: Sampler, points: Array, times: Array | None, step: float) -> Array:
         """Central differences, and one-sided ones at the rim."""

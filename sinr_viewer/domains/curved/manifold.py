@@ -13,11 +13,12 @@ from scipy.spatial import KDTree
 
 from sinr_viewer.domains.curved.fans import Joins, both_sides
 from sinr_viewer.domains.curved.geodesics import Geodesics, Leg, Place
-from sinr_viewer.domains.curved.mesh import corner_angles
+from sinr_viewer.domains.curved.mesh import compacted, corner_angles
 from sinr_viewer.domains.curved.tangents import unit
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, TriangleMesh
 
+_CHUNK = 1 << 15  # Faces that stay in the cache.
 _INSET = 1e-7  # A point on an edge or a vertex is moved this share of the way to its triangle's centre.
 
 
@@ -38,18 +39,25 @@ class Manifold:
     @classmethod
     def of_mesh(cls, vertices: ArrayLike, faces: ArrayLike) -> Self:
         """Returns the surface of any triangle mesh. It is cut where it is no manifold, and need not be wound alike."""
+        bare, signs = cls.cut(vertices, faces)
+        return replace(bare, frames=_frames(bare.vertices, bare.faces, signs))
+
+    @classmethod
+    def cut(cls, vertices: ArrayLike, faces: ArrayLike) -> tuple[Self, Array]:
+        """Returns the same without any frames, and for each corner whether it is wound like the first at its vertex."""
         points, given = _points(vertices, "The vertices"), np.asarray(faces)
         if given.ndim != 2 or given.shape[1] != 3 or given.dtype.kind not in "iu" or not given.size:
             raise InputError(f"The faces must be (F, 3) whole numbers, not {given.dtype} of the shape {given.shape}.")
         if given.min() < 0 or given.max() >= len(points):
             raise InputError(f"A face names a vertex that is not one of the {len(points):,}.")
         first = _first_of_each(given)
-        kept = given[first[_face_normals(points, given[first]).any(axis=1)]].astype(np.int64)
+        parts = np.array_split(given[first].astype(np.int64), len(first) // _CHUNK + 1)
+        kept = np.concatenate([part[_face_normals(points, part).any(axis=1)] for part in parts])
         if not len(kept):
             raise InputError("No triangle of the mesh has any area.")
         joins, corners = Joins.of(kept), kept.ravel()
         fans, signs = joins.fans()
-        roots, fan = np.unique(fans, return_inverse=True)
+        roots, fan = compacted(fans)
         is_copy = np.ones(len(roots), bool)
         is_copy[np.unique(corners[roots], return_index=True)[1]] = False
         numbers = np.where(is_copy, len(points) + is_copy.cumsum() - 1, corners[roots])
@@ -61,7 +69,7 @@ class Manifold:
             "Vertices that belong to no triangle": len(points) - int((~is_copy).sum()),
         }
         notes = tuple(f"{what}: {count:,}." for what, count in counts.items() if count)
-        return cls(points[source], cut, _frames(points[source], cut, signs), source, notes)
+        return cls(points[source], cut, np.empty((0, 3, 2)), source, notes), signs
 
     @staticmethod
     def sphere(subdivisions: int = 4) -> Manifold:

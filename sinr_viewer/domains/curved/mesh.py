@@ -125,11 +125,11 @@ class MeshSurface(CurvedSurface):
     def arrays(self) -> dict[str, Array]:
         return {"vertices": self.vertices, "faces": self.faces, "origin": self.origin}
 
-    @cached_property
-    def corner_gradients(self) -> Array:
+    def corner_gradients(self, which: Array | slice = slice(None)) -> Array:
         """(F, 3, 3): for each corner, the gradient of the linear function that is 1 there and 0 at the other two."""
-        opposite = self.nodes[self.faces[:, [2, 0, 1]]] - self.nodes[self.faces[:, [1, 2, 0]]]
-        return np.cross(self.face_normals[:, None], opposite) / (2 * self.triangles.areas[:, None, None])
+        faces, crosses = self.faces[which], self.triangles.crosses(which)
+        opposite = self.nodes[faces[:, [2, 0, 1]]] - self.nodes[faces[:, [1, 2, 0]]]
+        return np.cross((crosses / np.vecdot(crosses, crosses)[:, None])[:, None], opposite)
 
     @cached_property
     def _gradients(self) -> tuple[Array, Array, Array]:
@@ -137,7 +137,7 @@ class MeshSurface(CurvedSurface):
         count, areas = len(self.nodes), self.triangles.areas
         keys = np.r_[(self.faces[:, :, None] * count + self.faces[:, None]).ravel(), np.arange(count) * (count + 1)]
         pairs, of = np.unique(keys, return_inverse=True)
-        parts = (self.corner_gradients * areas[:, None, None]).transpose(2, 0, 1)[:, :, None].repeat(3, axis=2)
+        parts = (self.corner_gradients() * areas[:, None, None]).transpose(2, 0, 1)[:, :, None].repeat(3, axis=2)
         sums = np.stack([np.bincount(of[:-count], part.ravel(), len(pairs)) for part in parts], axis=1)
         totals = np.bincount(self.faces.ravel(), areas.repeat(3), count).clip(min=1e-300)
         return np.searchsorted(pairs, np.arange(count + 1) * count), pairs % count, sums / totals[pairs // count, None]
@@ -177,6 +177,12 @@ class MeshSurface(CurvedSurface):
             yield taps, (faces >= 0) & (distances <= self._reaches[faces])
 
 
+def compacted(faces: Array) -> tuple[Array, Array]:
+    """The vertices that have a face, and the faces by their places among those."""
+    is_used = np.bincount(faces.ravel()) > 0
+    return np.flatnonzero(is_used), (is_used.cumsum() - 1)[faces]
+
+
 def corner_angles(vertices: Array, faces: Array) -> Array:
     """(F, 3)."""
     edges = np.diff(vertices[faces[:, [0, 1, 2, 0]]], axis=1)
@@ -186,11 +192,10 @@ def corner_angles(vertices: Array, faces: Array) -> Array:
 
 def mean_normals(vertices: Array, faces: Array, *, alike: bool) -> Array:
     """The mean of the triangles' at each vertex, weighted by angle. Unless they are wound `alike`, it has any sign."""
-    of_corners, corners = unit(TriangleMesh(vertices, faces).crosses()).repeat(3, axis=0), faces.ravel()
-    first = np.tile([0.0, 0, 1], (len(vertices), 1))
-    first[corners[::-1]] = of_corners[::-1]
-    of_corners = (of_corners if alike else facing(of_corners, first[corners])).T * corner_angles(
-        vertices, faces
-    ).ravel()
-    # Two sheets that lie on each other have no mean.
-    return unit(np.stack([np.bincount(corners, part, len(vertices)) for part in of_corners], axis=1) + 1e-9 * first)
+    parts = [faces[start : start + _CHUNK] for start in range(0, len(faces), _CHUNK)]
+    flat = np.concatenate([unit(TriangleMesh(vertices, part).crosses()) for part in parts])
+    angles, first = np.concatenate([corner_angles(vertices, part) for part in parts]), np.zeros(len(vertices), int)
+    first[faces.ravel()[::-1]] = np.arange(faces.size)[::-1] // 3
+    angles = angles if alike else np.where(np.vecdot(flat[first[faces]], flat[:, None]) < 0, -angles, angles)
+    sums = [np.bincount(faces.ravel(), (angles * axis[:, None]).ravel(), len(vertices)) for axis in flat.T]
+    return unit(np.stack(sums, axis=1) + 1e-9 * flat[first])  # Two sheets that lie on each other have no mean.

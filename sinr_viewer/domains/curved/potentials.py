@@ -15,7 +15,7 @@ from sinr_viewer.geometry import Array
 
 def stiffness(mesh: MeshSurface, faces: Array | slice = slice(None)) -> Any:
     """The cotangent Laplacian over these faces, which is positive."""
-    gradients, corners = mesh.corner_gradients[faces], mesh.faces[faces]
+    gradients, corners = mesh.corner_gradients(faces), mesh.faces[faces]
     entries = gradients @ gradients.mT * mesh.triangles.areas[faces, None, None]
     places = corners.repeat(3, axis=1).ravel(), np.tile(corners, 3).ravel()
     return coo_array((entries.ravel(), places), shape=(len(mesh.nodes),) * 2).tocsr()
@@ -32,9 +32,9 @@ def on_the_rim(faces: Array, count: int) -> Array:
 
 def potential_of(mesh: MeshSurface, vectors: Array, known: Array) -> Array:
     """(V,): the function whose gradient is nearest to the (V, 3) vectors. It is 0 on the rim of those `known`."""
-    faces = known[mesh.faces].all(axis=1)
+    faces = np.asarray(known[mesh.faces].all(axis=1))
     means = vectors[mesh.faces[faces]].mean(axis=1) * mesh.triangles.areas[faces, None]
-    pulls = np.vecdot(mesh.corner_gradients[faces], means[:, None])
+    pulls = np.vecdot(mesh.corner_gradients(faces), means[:, None])
     return _solver(mesh, faces.tobytes())(np.bincount(mesh.faces[faces].ravel(), pulls.ravel(), len(vectors)))
 
 

@@ -11,6 +11,7 @@ from sinr_viewer.analysis.accuracy import figures_between
 from sinr_viewer.data import Values
 from sinr_viewer.domains.curved.mesh import MeshSurface
 from sinr_viewer.domains.curved.patches import Patches
+from sinr_viewer.domains.curved.potentials import on_the_rim
 from sinr_viewer.domains.curved.tangents import embedded
 from sinr_viewer.fields import Channel, Field, Network
 from sinr_viewer.fields.about import Figures
@@ -24,15 +25,16 @@ from sinr_viewer.fitting.values.trial import WITHHELD
 from sinr_viewer.geometry import Array, Transform
 
 _WIDTHS = (0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0)  # Of smoothing, in spacings.
+_MOST_WITHHELD = 10_000
 
 
 class SolvedMesh:
     scales, has_decoder = (1e-2, 1e6), False
 
     def __init__(self, data: Values, mesh: MeshSurface, run: Run) -> None:
-        self._data, self._mesh, self._run, plain = data, mesh, run, MeshPenalty.plain(mesh)
+        self._data, self._mesh, self._run, rim = data, mesh, run, on_the_rim(mesh.faces, len(mesh.nodes))
         self._tables = {
-            name: _Table.of(data, name, mesh, MeshPenalty(mesh, plain, channel), run)
+            name: _Table.of(data, name, mesh, MeshPenalty(mesh, rim, channel), run)
             for name, channel in data.channels.items()
         }
         self._support, self._rows = data.support(data.box), data.some(50_000, list(data.channels)[:1])
@@ -113,7 +115,11 @@ class _Table:
 
         tried = len(known) - 1 - int(known.sum(axis=1)[::-1].argmax())
         draws = np.where(known[tried], np.random.default_rng(run.seed).random(count), 2)
-        hidden, truth, best = (draws < WITHHELD) | (draws == draws.min()), given[tried].T, (np.inf, 0.0, given[0].T)
+        hidden, truth, best = (
+            (draws < min(WITHHELD, _MOST_WITHHELD / count)) | (draws == draws.min()),
+            given[tried].T,
+            (np.inf, 0.0, given[0].T),
+        )
         for width in [run.smoothing] if run.smoothing is not None else [0, *_WIDTHS * (data.nature == "measured")]:
             trial = solve(given[tried, None], known[tried] & ~hidden, width)[0]
             if (error := float(np.linalg.norm((trial - truth)[:, hidden], axis=0).mean())) > 1.02 * best[0]:

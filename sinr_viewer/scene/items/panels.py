@@ -67,7 +67,13 @@ def seen_views(views: Sequence[View], panel: Panel, sight: Sight, panels: int = 
     slices: list[View] = [view for view in seen if isinstance(view, SliceView) and sight.flat]
     for offset in (view.offset for view in slices if isinstance(view, SliceView) and view.offset):
         seen = [replace(view, offset=offset) if isinstance(view, ArrowView | GlyphView) else view for view in seen]
-    return slices + [each for view in seen if view.shown and view not in slices for each in (view, *view.companions)]
+    return slices + [
+        each
+        for view in seen
+        if view.shown and view not in slices
+        for each in (view, *view.companions)
+        if each is view or each.visible_in(sight)
+    ]
 
 
 def is_mapped(views: Sequence[View]) -> bool:

@@ -11,10 +11,11 @@ from sinr_viewer.extract.curved.maps import is_globe
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.surface_quantities import surface_of
 from sinr_viewer.geometry import Array
+from sinr_viewer.views import glyphs
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.curved.base import OnSurfaceView, map_side, mapped
 from sinr_viewer.views.display import DisplayScale
-from sinr_viewer.views.drawables import Lines
+from sinr_viewer.views.drawables import DrawnMesh, Lines
 from sinr_viewer.views.view import Sight
 
 
@@ -32,11 +33,16 @@ class _GlobeLines(OnSurfaceView):
     def cache_valid(self, old: Sight, new: Sight, field: FieldLike) -> bool:
         return old.flat == new.flat
 
-    def lines(self, field: FieldLike, sight: Sight, points: Array, curve: Array, width: float) -> Lines | None:
+    def lines(
+        self, field: FieldLike, sight: Sight, points: Array, curve: Array, width: float
+    ) -> Lines | DrawnMesh | None:
         """The `width` is a share of the field's size."""
         widths = np.full(len(points), width * surface_of(field).size)
         lines = field.latent.to_world @ Lines(points, curve, np.tile(rgba(self.tint), (len(points), 1)), widths)
-        return mapped(lines, field, 0.55 * width * map_side(field)) if sight.flat else lines
+        if not sight.flat:
+            return lines
+        flat = mapped(lines, field, 0.55 * width * map_side(field))
+        return _in_pieces(flat) if flat and sight.draft else flat
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +51,7 @@ class GraticuleView(_GlobeLines):
     tip = "The globe's own meridians and parallels."
     tint: str = "#9aa0a8"
 
-    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | None:
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | DrawnMesh | None:
         from matplotlib.ticker import MaxNLocator
 
         low, high = bounds = bounds_in_degrees(
@@ -76,8 +82,16 @@ class CoastView(_GlobeLines):
     def default_for(cls, field: FieldLike) -> Self | None:
         return cls(shown=surface_of(field).size > 0.3) if is_globe(field) else None
 
-    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | None:
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> Lines | DrawnMesh | None:
         return self.lines(field, sight, *_coasts(), 0.0028)
+
+
+def _in_pieces(lines: Lines) -> DrawnMesh:
+    """A rectangle for each step. Those can be written over the ones before, which is several times quicker."""
+    ends = np.stack([lines.points[lines.starts], lines.points[lines.starts + 1]], axis=1)
+    aside = glyphs.unit(np.diff(ends, axis=1))[..., ::-1] * [0.5, -0.5] * lines.widths[0]
+    corners, faces = np.concatenate([ends + aside, ends - aside], axis=1), np.array([[0, 1, 2], [1, 3, 2]])
+    return DrawnMesh(corners.reshape(-1, 2), glyphs.copies(faces, 4, len(ends)), None, lines.colours[0], each=4)
 
 
 @cache

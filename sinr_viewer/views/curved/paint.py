@@ -122,13 +122,14 @@ class GroundView(OnSurfaceView):
     def quantities(self, field: FieldLike) -> list[str]:
         return []
 
-    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh | Raster | None:
+    def visible_in(self, sight: Sight) -> bool:
+        return not sight.flat
+
+    def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh | None:
         mesh, g = surface_of(field).mesh, field.latent.to_world
         covered = field.covers(
             g @ mesh.nodes, sight.time, channel=self.channel if self.channel in field.quantities else None
         )
-        if sight.flat:
-            return None
         if not mesh.is_globe:
             faces = mesh.faces[~covered[mesh.faces].all(axis=1)]
             return g @ DrawnMesh(mesh.nodes, faces, mesh.normals, rgba(_GROUND)) if len(faces) else None
