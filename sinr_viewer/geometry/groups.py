@@ -37,8 +37,12 @@ class PlaneGroup:
         key = re.sub(r"[\s_()]", "", str(name).lower())
         if found := re.fullmatch(r"([cd])(\d{1,9})", key):
             return cls(int(found[2]), found[1] == "d")
-        if key not in (named := {"mirror": cls(1, True), "so2": cls(None), "o2": cls(None, True)}):
-            raise InputError(f"There is no group '{name}'. The groups are mirror, C_N, D_N (as in C_8), SO(2), O(2).")
+        if key not in (
+            named := {"trivial": cls(1), "{e}": cls(1), "mirror": cls(1, True), "so2": cls(None), "o2": cls(None, True)}
+        ):
+            raise InputError(
+                f"There is no group '{name}'. The groups are trivial, mirror, C_N, D_N (as in C_8), SO(2), O(2)."
+            )
         return named[key]
 
     def __str__(self) -> str:

@@ -56,6 +56,11 @@ def _waves(points: Array, size: int, frequency: int, nodes: int) -> Array:
     return np.array([values.real, values.imag])[: 1 + bool(frequency)]
 
 
+def fine_points(size: int) -> Array:
+    """(N, 2), a third of a pixel apart, as far out as a kernel of this size reaches."""
+    return offsets(3 * size + 18, 3 * size + 18).numpy().reshape(-1, 2) / 3
+
+
 @lru_cache(maxsize=4)
 def _quadrature(size: int) -> tuple[Array, Array]:
     """Fine points, and the weights that take a kernel's values there to its (size, size) pixels.
@@ -68,9 +73,9 @@ def _quadrature(size: int) -> tuple[Array, Array]:
         squares = (points**2).sum(1)[:, None] + (others**2).sum(1) - 2 * points @ others.T
         return np.exp(-squares / (2 * 1.5**2)) + 1e-3 * np.exp(-squares / (2 * 0.6**2))
 
-    pixels, fine = (offsets(side, side).numpy().reshape(-1, 2) for side in (size, 3 * size + 18))
-    weights = np.linalg.solve(covariance(pixels, pixels), covariance(pixels, fine / 3)) / 9
-    return fine / 3, weights.T.reshape(-1, size, size)
+    pixels, fine = offsets(size, size).numpy().reshape(-1, 2), fine_points(size)
+    weights = np.linalg.solve(covariance(pixels, pixels), covariance(pixels, fine)) / 9
+    return fine, weights.T.reshape(-1, size, size)
 
 
 def _waves_on_grid(size: int, frequency: int, nodes: int) -> Array:
@@ -128,6 +133,19 @@ class KernelBasis:
     def on_grid(self) -> Array:
         """(elements, out, in, size, size), as conv2d takes them."""
         return self._assembled(partial(_waves_on_grid, self.size), slice(None))
+
+    def waves(self, points: Array) -> Array:
+        """(J, …): the J functions that all elements are made of, at (…, 2) offsets. The first is the Gaussian."""
+        return np.concatenate(
+            [_waves(points, self.size, *label) for label in dict.fromkeys(b[:2] for b in self._blocks)]
+        )
+
+    def on_waves(self) -> Array:
+        """(elements, out, in, J): how much of each of those it has."""
+        labels = list(dict.fromkeys(block[:2] for block in self._blocks))
+        ends = np.cumsum([1 + bool(frequency) for frequency, _ in labels])
+        ones = dict(zip(labels, np.split(np.eye(ends[-1]), ends[:-1]), strict=True))
+        return self._assembled(lambda frequency, nodes: ones[frequency, nodes], slice(None))
 
     def _assembled(self, waves: Callable[[int, int], Array], which: slice) -> Array:
         elements, waves = [(block[:4], pair) for block in self._blocks for pair in block[4]][which], cache(waves)

@@ -1,11 +1,13 @@
 """What every layer has: the types that it takes and gives, which are checked wherever layers meet."""
 
 from itertools import pairwise
+from typing import Any
 
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from sinr_viewer.domains.curved.neighbours import Framed
 from sinr_viewer.errors import InputError
 from sinr_viewer.steerable.fields import Fields
 
@@ -17,18 +19,34 @@ class Layer(nn.Module):
         super().__init__()
         self.takes, self.gives = takes, gives
 
-    def forward(self, maps: Tensor) -> Tensor:
+    def forward(self, maps: Tensor, manifold: Framed | None = None) -> Tensor:
+        """Of (B, C, H, W) maps, or of (B, C, V) features on a `manifold`."""
         if (given := getattr(maps, "field_types", None)) and given[0] != self.takes.tag[0]:
             raise InputError(f"{type(self).__name__} takes {self.takes}, but was given {given[1]}.")
-        if maps.ndim != 4 or maps.shape[1] != self.takes.size:
-            wanted = f"(B, {self.takes.size}, H, W), not {tuple(maps.shape)}"
+        if maps.ndim not in (3, 4) or maps.shape[1] != self.takes.size:
+            wanted = f"(B, {self.takes.size}, H, W) or (B, {self.takes.size}, V), not {tuple(maps.shape)}"
             raise InputError(f"{type(self).__name__} takes {self.takes}: maps of the shape {wanted}.")
-        result = self.map(maps)
+        result = self.map(maps) if maps.ndim == 4 else self.on_surface(maps, manifold)
         result.field_types = self.gives.tag  # type: ignore[attr-defined]
         return result
 
     def map(self, maps: Tensor) -> Tensor:
         raise NotImplementedError
+
+    def on_surface(self, features: Tensor, surface: Framed | None) -> Tensor:
+        raise InputError(f"{type(self).__name__} takes planar maps of the shape (B, {self.takes.size}, H, W).")
+
+    def after(self, surface: Framed) -> Framed:
+        """The manifold that its output lies on."""
+        return surface
+
+    def checked(self, features: Tensor, surface: Framed | None) -> Framed:
+        if surface is None or len(surface.vertices) != features.shape[2]:
+            has = "" if surface is None else f", and this one has {len(surface.vertices):,}"
+            raise InputError(
+                f"{type(self).__name__} needs the features' Manifold of {features.shape[2]:,} vertices{has}."
+            )
+        return surface
 
     def keep(self, name: str, values: ArrayLike) -> None:
         """A constant that goes with the layer to a device or a dtype, and is not stored with its weights."""
@@ -37,6 +55,13 @@ class Layer(nn.Module):
 
     def extra_repr(self) -> str:
         return f"{self.takes.names} → {self.gives}"
+
+
+class AtEachPoint(Layer):
+    """It looks at no neighbour, so it is the same in the plane and on a surface."""
+
+    def on_surface(self, features: Tensor, surface: Framed | None) -> Tensor:
+        return self.map(features[..., None])[..., 0]
 
 
 class Sequential(Layer):
@@ -54,3 +79,15 @@ class Sequential(Layer):
 
     def map(self, maps: Tensor) -> Tensor:
         return self.layers(maps)
+
+    def on_surface(self, features: Tensor, surface: Framed | None) -> Tensor:
+        layer: Any
+        for layer in self.layers:
+            features, surface = layer(features, surface), surface and layer.after(surface)
+        return features
+
+    def after(self, surface: Framed) -> Framed:
+        layer: Any
+        for layer in self.layers:
+            surface = layer.after(surface)
+        return surface

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.steerable.fields import TRIVIAL, Fields, permutes
-from sinr_viewer.steerable.layer import Layer
+from sinr_viewer.steerable.layer import AtEachPoint
 
 
 def norms(run: Tensor) -> Tensor:
@@ -17,7 +17,7 @@ def norms(run: Tensor) -> Tensor:
     return run.square().sum(2, keepdim=True).clamp(min=1e-24).sqrt()
 
 
-class Pointwise(Layer):
+class Pointwise(AtEachPoint):
     """A function of each channel alone. It is steerable only where the group does no more than swap channels."""
 
     def __init__(self, fields: Fields, function: Callable[[Tensor], Tensor] = functional.silu) -> None:
@@ -32,7 +32,7 @@ class Pointwise(Layer):
         return self.function(maps)
 
 
-class NormReLU(Layer):
+class NormReLU(AtEachPoint):
     """Each field keeps its direction, and its length becomes relu(length − b), with a learnt b for each field."""
 
     def __init__(self, fields: Fields) -> None:
@@ -45,7 +45,7 @@ class NormReLU(Layer):
         return torch.cat([(run * (1 - least / norms(run)).relu()).flatten(1, 2) for run, least in runs], dim=1)
 
 
-class Gated(Layer):
+class Gated(AtEachPoint):
     """Each field is multiplied by the sigmoid of a scalar: its gate. `takes` is the fields, and then their gates.
 
     Trivial and regular fields need none: each of their channels is its own gate, which is the SiLU.
@@ -68,7 +68,7 @@ class Gated(Layer):
         return maps[:, : self.gives.size] * maps.sigmoid().index_select(1, self.gates)
 
 
-class BatchNorm(Layer):
+class BatchNorm(AtEachPoint):
     """All channels of a field share one scale. Only trivial and regular fields are centred, or have a bias."""
 
     mean: Tensor

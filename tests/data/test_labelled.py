@@ -112,7 +112,7 @@ def test_cf_attributes_name_what_the_names_do_not():
         "first": {"standard_name": "northward_wind"},
     }.items():
         odd[name].attrs.update(attributes)
-    assert_is_the_flow(sv.read(odd[["first", "second", "p"]]))
+    assert_is_the_flow(sv.read(odd[["first", "second", "p"]], flat=True))
 
 
 def test_u_and_v_in_two_files(tmp_path):

@@ -25,7 +25,7 @@ class Joins:
     @classmethod
     def of(cls, faces: Array) -> "Joins":
         starts, ends = faces.ravel(), faces[:, [1, 2, 0]].ravel()
-        keys = np.minimum(starts, ends) * (faces.max() + 1) + np.maximum(starts, ends)
+        keys = np.minimum(starts, ends) * (faces.max(initial=0) + 1) + np.maximum(starts, ends)
         order = np.argsort(keys, kind="stable")
         _, first, counts = np.unique(keys[order], return_index=True, return_counts=True)
         sides = order[np.add.outer(first[counts == 2], np.arange(2))]

@@ -13,8 +13,9 @@ from scipy.spatial import KDTree
 
 from sinr_viewer.domains.curved.fans import Joins, both_sides
 from sinr_viewer.domains.curved.geodesics import Geodesics, Leg, Place
-from sinr_viewer.domains.curved.mesh import compacted, corner_angles
-from sinr_viewer.domains.curved.tangents import unit
+from sinr_viewer.domains.curved.mesh import compacted, corner_angles, mean_normals
+from sinr_viewer.domains.curved.neighbours import thinned
+from sinr_viewer.domains.curved.tangents import facing, unit
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, TriangleMesh
 
@@ -99,6 +100,24 @@ class Manifold:
     def normals(self) -> Array:
         """(V, 3): the first vector of each frame, crossed with the second. So a mirrored frame flips it."""
         return np.cross(self.frames[..., 0], self.frames[..., 1])
+
+    @cached_property
+    def outward(self) -> Array:
+        """The same with a sign that no choice of frames changes: toward the outer side, if there is one."""
+        return facing(self.normals, mean_normals(self.vertices, self.wound_faces, alike=self.orientable))
+
+    def coarser(self) -> Self:
+        """Returns what pooling leaves: about a quarter of the vertices, with their frames. `source` says which."""
+        return self._coarser
+
+    @cached_property
+    def _coarser(self) -> Self:
+        kept, faces = thinned(self.wound_faces, len(self.vertices))
+        coarse = replace(
+            self, vertices=self.vertices[kept], faces=faces, frames=self.frames[kept], source=kept, notes=()
+        )
+        vars(coarse).update(outward=self.outward[kept])  # Its triangles may be too few to tell.
+        return coarse
 
     @cached_property
     def orientable(self) -> bool:
