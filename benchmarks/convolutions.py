@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import ndimage
 from table import Table
-from timing import timed
+from timing import side_by_side, timed
 from torch import nn
 from torch.nn import functional
 
@@ -93,6 +93,31 @@ def speed(group, types, shape):
     return f"a trained layer over `conv2d`: {fields}, on {' × '.join(map(str, maps.shape))}", f"{ratio:.2f} ×"
 
 
+def on_surface(level, count):
+    """Against torch's sparse product with the same entries, and then a dense one of the same sizes."""
+    sphere, fields = sv.Manifold.sphere(level), Fields.of("SO(2)", "8 trivial + 8 irrep(1)")
+    kept = np.sort(np.argsort(sphere.vertices[:, 2])[:count])
+    faces = np.searchsorted(kept, sphere.faces[np.isin(sphere.faces, kept).all(axis=1)])
+    surface, layer = sv.Manifold.of_mesh(sphere.vertices[kept], faces), st.GaugeConv(fields, fields).eval()
+    features = torch.randn(1, fields.size, len(surface.vertices))
+    first, floors, size = timed(partial(layer, features, surface)), [], 0
+    for kind, width in fields.runs:
+        entries, starts, numbers = layer._gathering(surface, kind, features)._parts
+        size += sum(part.nbytes for part in (entries, starts, numbers))
+        shape = len(starts), len(surface.vertices) * kind.size
+        matrix = torch.sparse_csr_tensor(functional.pad(starts, [0, 1], value=len(entries)), entries, numbers, shape)
+        floors.append(
+            (matrix, torch.randn(shape[1], width), torch.randn(shape[0] // len(surface.vertices) * width, fields.size))
+        )
+    ours, theirs = side_by_side(
+        partial(layer, features, surface),
+        lambda: [(matrix @ x).view(-1, len(weight)) @ weight for matrix, x, weight in floors],
+        rounds=9,
+    )
+    figures = f"{1e3 * ours:.0f} ms, {ours / theirs:.2f} ×; its first call {first:.1f} s; it keeps {size / 1e6:.0f} MB"
+    return f"a `GaugeConv` over a sparse and a dense product: {fields}, on {count:,} vertices", figures
+
+
 if __name__ == "__main__":
     table = Table("what", "measured")
     with torch.no_grad():
@@ -101,3 +126,5 @@ if __name__ == "__main__":
         table.row(*speed("C_8", "8 regular", (8, 32, 32)))
         table.row(*speed("O(2)", "8 trivial + 6 irrep(1) + 6 irrep(2)", (1, 64, 64)))
         table.row(*speed("C_4", "4 regular", (1, 28, 28)))
+        for level in ((5, 10_000), (7, 100_000)):
+            table.row(*on_surface(*level))

@@ -1,14 +1,12 @@
 """Rotated digits: a conventional CNN against steerable ones, with as many weights and the same training."""
 
-import argparse
 from functools import partial
 
 import numpy as np
 import torch
-from mlxtend.data import mnist_data
+from classifying import arguments_for, count, digits, error, head, listed, trained
 from table import Table
 from torch import nn
-from torch.nn import functional
 
 from sinr_viewer import steerable
 from sinr_viewer.steerable import Fields
@@ -16,7 +14,7 @@ from sinr_viewer.steerable.pooling import halved
 from sinr_viewer.steerable.resampling import moved
 
 MODELS = ("conventional", "C_4", "C_8", "D_8", "SO(2)")
-WEIGHTS, BATCH, TEST_ANGLES, HIDDEN = 20_000, 32, 10, 64
+WEIGHTS = 20_000
 # Each convolution's share of the width, its size, its padding, and whether the map is then halved: 28, 12, 4, 2.
 PLAN = ((1.0, 7, 1, True), (1.5, 5, 0, True), (2.5, 5, 2, False), (3.0, 3, 0, False))
 
@@ -49,14 +47,9 @@ def equivariant(group, widths):
     return steerable.Sequential(*layers, pool, steerable.GlobalPool(pool.gives)), pool.gives.size
 
 
-def count(network):
-    return sum(weight.numel() for weight in network.parameters())
-
-
 def build(name, widths):
     body, features = (conventional if name == "conventional" else partial(equivariant, name))(widths)
-    head = nn.Linear(features, HIDDEN), nn.BatchNorm1d(HIDDEN), nn.SiLU(), nn.Linear(HIDDEN, 10)
-    return nn.Sequential(body, nn.Flatten(), *head)
+    return nn.Sequential(body, *head(features))
 
 
 def widths_of(name):
@@ -74,49 +67,15 @@ def turned(images, generator):
     return moved(images, torch.stack([angles.cos(), -angles.sin(), angles.sin(), angles.cos()], 1).view(-1, 2, 2))
 
 
-def digits():
-    """4,000 to train on, and 1,000 others to test on, each of those at the same ten random angles for all models."""
-    pixels, labels = map(torch.tensor, mnist_data())
-    generator = torch.Generator().manual_seed(0)
-    test, train = torch.randperm(len(labels), generator=generator).split([1000, 4000])
-    images, test = pixels.float().view(-1, 1, 28, 28) / 255, test.repeat(TEST_ANGLES)
-    return (images[train], labels[train]), (turned(images[test], generator), labels[test])
-
-
-def error(network, images, labels):
-    with torch.no_grad():
-        guesses = torch.cat([network.eval()(batch).argmax(1) for batch in images.split(100)])
-    return 100 * (guesses != labels).double().mean().item()
-
-
-def trained(name, widths, seed, epochs, images, labels):
-    torch.manual_seed(seed)
-    network, generator = build(name, widths), torch.Generator().manual_seed(seed)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, epochs * len(labels) // BATCH, pct_start=0.1)
-    for _ in range(epochs):
-        for batch in torch.randperm(len(labels), generator=generator).split(BATCH):
-            optimiser.zero_grad()
-            functional.cross_entropy(
-                network(turned(images[batch], generator)), labels[batch], label_smoothing=0.1
-            ).backward()
-            optimiser.step()
-            schedule.step()
-    return network
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=MODELS)
-    parser.add_argument("--epochs", type=int, default=160)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    arguments = parser.parse_args()
-    train, test = digits()
-    table = Table("network", "weights", "test error on each seed, %", "mean", "on the training digits")
-    for name in arguments.models:
-        widths = widths_of(name)
-        networks = [trained(name, widths, seed, arguments.epochs, *train) for seed in arguments.seeds]
-        errors = [error(each, *test) for each in networks]
-        seen = np.mean([error(each, turned(train[0], torch.Generator()), train[1]) for each in networks])
-        listed = ", ".join(f"{each:.2f}" for each in errors)
-        table.row(name, f"{count(networks[0]):,}", listed, f"{np.mean(errors):.2f}", f"{seen:.2f}")
+    asked = arguments_for(__doc__, MODELS, epochs=30)
+    train, (images, labels) = digits(asked.validate)
+    images = turned(images, torch.Generator().manual_seed(0))
+    table = Table("network", "weights", "test error on each seed, %", "on the training digits")
+    for name in asked.models:
+        network = partial(build, name, widths_of(name))
+        networks = [trained(network, seed, asked.epochs, *train, varied=turned) for seed in asked.seeds]
+        seen = [error(each, turned(train[0], torch.Generator()), train[1]) for each in networks]
+        table.row(
+            name, f"{count(networks[0]):,}", listed(error(each, images, labels) for each in networks), listed(seen)
+        )

@@ -168,7 +168,25 @@ def lab(table, window):
         compare(table, f"a drag's frame: {what}", "only the camera moving", *window.drag_and_camera(), "≤ 1.2 ×")
 
 
-PARTS = (drags, diffusion, small_window, crowd, peer, stalls, film, lab)
+def vortex(table, window):
+    """From the mouse's move to the new forecast on screen. The true solution follows a few times a second."""
+    window.open("turbulence")
+    controller, drags, cameras = window.controller, [], []
+    for step in range(60):
+        moved = controller.item.with_view("vortices", clockwise=[(1 + step / 20, 2.3), (3.8, 2.2), (5.2, 4.6)])
+        drags.append(window.frame(lambda moved=moved: controller.update(moved)))
+        cameras.append(window.camera_frame())
+    compare(
+        table, "a dragged vortex's forecast", "only the camera moving", *np.median([drags, cameras], axis=1), "≤ 3 ×"
+    )
+    compare(table, "the same, at its slowest", "only the camera moving", max(drags[2:]), np.median(cameras), "")
+    window.open("flow")
+    window.control("observer_shown").setChecked(True)
+    times = [(window.drag_frame("observer_x"), window.camera_frame()) for _ in range(40)]
+    compare(table, "a drag's frame: an observer's speed", "only the camera moving", *np.median(times, axis=0), "")
+
+
+PARTS = (drags, vortex, diffusion, small_window, crowd, peer, stalls, film, lab)
 
 if __name__ == "__main__":
     rows, opened = Table(*COLUMNS), Window()

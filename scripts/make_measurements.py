@@ -42,6 +42,19 @@ def wake() -> None:
     figure.savefig(FOLDER / "wake-history.png")
 
 
+def observer() -> None:
+    pod, figure = np.load(DATA / "simulations/cylinder_Re100_pod.npz"), Figure(figsize=(11, 3.4), layout="constrained")
+    velocity = pod["mean"] + np.einsum("m,mpc->pc", pod["a"][300], pod["modes"])
+    item = sv.Item.of(sv.fit(pod["points"], velocity, walls=lambda x: np.linalg.norm(x, axis=1) - 0.5))
+    item = item.with_view("background", show="vorticity", colormap="RdBu_r", limits=(-3, 3)).with_view(
+        "arrows", shown=False
+    )
+    item = item.with_view("streamlines", shown=True, density=60).coloured("#222222")
+    for axes, speed in zip(figure.subplots(1, 2), (0, 0.85), strict=True):
+        sv.plot(item.with_view("observer", x=speed), ax=axes)
+    figure.savefig(FOLDER / "observer.png", dpi=120)
+
+
 def office() -> None:
     item = sv.Item.of(sv.fit(DATA / "vector_fields/office.binary.vtk")).with_view("arrows", shown=False)
     item = item.with_view("isosurface", channel="Q-criterion", level=0.02, show="speed", resolution=128)
@@ -50,5 +63,5 @@ def office() -> None:
 
 
 if __name__ == "__main__":
-    for make in (soap_film, office, wake):
+    for make in (soap_film, office, wake, observer):
         make()

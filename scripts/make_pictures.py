@@ -60,6 +60,8 @@ def gallery() -> None:
     )
     sv.render(wind.with_view("map", shown=True).with_view("surface", show="vorticity"), FOLDER / "map.png", size="980")
     sv.render(sv.lab_gauges("sphere").with_view("frames", turn=70), FOLDER / "gauges.png", size=(760, 640))
+    sv.render(sv.lab_convolution("sphere").posed(rotate=(-25, 0, -15)), FOLDER / "convolution.png", size=(900, 620))
+    sv.render(sv.open_item("turbulence"), FOLDER / "turbulence.png", size="1100")
     for number in (1, 2, 3):
         columns, panels = FIGURES[number](None)
         write_sheet(panels, [FOLDER / f"figure-{number}.png"], columns=columns, dpi=70 if number == 1 else 120)
@@ -70,6 +72,7 @@ def thumbnails() -> None:
     for name in sv.DEMOS:
         item = sv.Item.of(sv.load(name)).with_view("z", shown=False)
         item = item.at(2.2).with_view("background", show="vorticity").coloured("#222222") if name == "flow" else item
+        item = item.alone().with_view("vortices", shown=False) if name == "turbulence" else item
         item = item.blended([0, 0, 1]).with_view("normals", shown=False) if name == "family" else item
         scene = sv.Scene([item], style=sv.Style(axes=False, time_stamp=False, tight=True))
         sight = Layout.of([with_style(scene)], Page((720, 510)), look := look_of("dark"), Drawer()).sight.fitted(

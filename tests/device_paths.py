@@ -209,3 +209,29 @@ def test_steerable_layers_train():
     found.sum().backward()
     np.testing.assert_allclose(found.detach().cpu(), expected, atol=1e-4)
     assert all(weight.grad.device == GPU for weight in net.parameters() if weight.numel())
+
+
+def test_a_surfaces_layers_and_a_sinr_train():
+    grey, hidden = (st.Fields.of("SO(2)", types) for types in ("trivial", "trivial + vector"))
+    net = st.Sequential(
+        st.GaugeConv(grey, hidden), st.SpatialPool(hidden), st.GaugeConv(hidden, grey), st.GlobalPool(grey)
+    )
+    sphere, z = sv.Manifold.sphere(1), sv.Latent(np.diag([2, -1]), [0, 0.2], [0.5])
+    module = sv.SINR(2, {"velocity": "vector", "spin": "pseudo-scalar"}, body="grid", scalars=1)
+    for own, given, run in (
+        (net, torch.rand(2, 1, 42), lambda x: net(x, sphere)),
+        (module, torch.rand(9, 2), lambda x: module(x, [z, z])["velocity"]),
+    ):
+        expected = run(given).detach()
+        own.to(GPU)
+        (found := run(given.to(GPU))).sum().backward()
+        np.testing.assert_allclose(found.detach().cpu(), expected, atol=1e-4)
+        assert all(weight.grad.device == GPU for weight in own.parameters() if weight.numel())
+    np.testing.assert_allclose(module.as_field(z)(given)["velocity"], expected[0], atol=1e-4)
+
+
+@pytest.mark.parametrize("incompressible", [False, True])
+def test_walls_are_fitted(incompressible, in_turn):
+    field = sv.fit(SQUARE[:500], SWIRL[:500], walls=[SQUARE[0], SQUARE[1]], incompressible=incompressible)
+    assert not field(np.linspace(SQUARE[0], SQUARE[1], 3000))["velocity"].any()
+    assert_as_on_the_cpu(field)

@@ -84,6 +84,9 @@ def test_files_of_every_format_version_give_the_values_that_they_always_gave(pat
         np.testing.assert_allclose(
             found.latent.to_world.homogeneous(), expected["z"], atol=1e-4 if field.dim == 3 else 0.02
         )
+    if "ahead" in expected:
+        found = sv.forecast(sv.load(path), sv.load(path), steps=4)(expected["points"], 4)["velocity"]
+        np.testing.assert_allclose(found, expected["ahead"], atol=1e-4)
     if "covered" in expected:
         assert sv.load(path).covers(expected["points"], expected["time"]).tolist() == expected["covered"]
     for name, values in sv.load(path)(expected["points"], expected["time"]).items():

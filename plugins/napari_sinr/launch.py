@@ -7,6 +7,8 @@ from typing import Any
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import Field
+from sinr_viewer.fields.module import SINR
+from sinr_viewer.fields.wrapped import ModuleField
 from sinr_viewer.scene import Scene
 from sinr_viewer.scene.looks import introduced
 
@@ -44,6 +46,18 @@ def open_window(scenes: Sequence[Scene], device: str | None = None) -> Any:
     show_layer_docks(window, False)
     viewer.show()
     return viewer
+
+
+def require_followable(shown: Any) -> None:
+    if not isinstance(shown, SINR | ModuleField):
+        raise InputError("Only an sv.SINR, or a module that sv.wrap has made a field of, can be followed.")
+
+
+def follow_training(viewer: Any, shown: Any) -> None:
+    from napari_sinr.session.following import Follower
+    from napari_sinr.session.session import session_of
+
+    Follower(session_of(viewer).controller, shown)
 
 
 def _antialiased(surface: Any) -> Any:

@@ -44,6 +44,9 @@ contributions:
     - id: sinr-viewer.moebius
       title: Open fields on the Möbius strip
       python_name: napari_sinr.opening:moebius
+    - id: sinr-viewer.turbulence
+      title: Open a forecast of vortices
+      python_name: napari_sinr.opening:turbulence
   widgets:
     - command: sinr-viewer.steer
       display_name: Steer
@@ -101,3 +104,6 @@ contributions:
     - key: moebius
       display_name: moebius
       command: sinr-viewer.moebius
+    - key: turbulence
+      display_name: turbulence
+      command: sinr-viewer.turbulence

@@ -185,6 +185,8 @@ def describe_fit(report: FitReport) -> str:
     if report.withheld and all(report.final.get(name) == errors for name, errors in report.withheld.items()):
         titled = {"On the training mesh, at points that were withheld from the fit": report.final}
     lines = ["The fit was stopped early."] * report.stopped
+    lines += [f"It is a {report.data}."] * (report.recipe == "forecast")
+    lines += ["Its velocity is 0 on its walls."] * report.walls
     lines += [f"It repeats along {axis} with a period of {side:.8g}." for axis, side in report.periods.items()]
     lines += [f"It is smoothed over {report.smoothing:.2g} spacings of the data."] * bool(report.smoothing)
     lines += [describe_errors(errors, title) for title, errors in titled.items() if errors]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from sinr_viewer.cli import align, check, export, fit, lab, paper, probe, render, view
+from sinr_viewer.cli import align, check, export, fit, forecast, lab, paper, probe, render, view
 from sinr_viewer.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "probe": probe.probe,
     "check": check.check,
     "align": align.align,
+    "train": forecast.train,
+    "forecast": forecast.forecast,
     "lab": lab.lab,
     "paper": paper.paper,
 }

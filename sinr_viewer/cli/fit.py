@@ -2,10 +2,10 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -47,6 +47,10 @@ def fit(
     periodic: Annotated[bool, Option("--periodic", help="The field repeats along every axis.")] = False,
     periodic_along: Annotated[str, Option(metavar="AXES", help="It repeats along these axes only, such as xz.")] = "",
     incompressible: Annotated[bool, Option("--incompressible", help="The flow has no divergence.")] = False,
+    walls: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Where the velocity is 0: a polyline, a mesh, a patch's name, or 'own'."),
+    ] = None,
     family: Annotated[bool, Option("--family", help="Each file is one member of a family.")] = False,
     encoder: Annotated[bool, Option("--encoder", help="Also learn to read z from a cloud or a picture.")] = False,
     embed_frames: Annotated[
@@ -66,9 +70,7 @@ def fit(
 ) -> None:
     """Fit a field to data, and save it as a .sinr file. Ctrl-C stops, and keeps the best so far under a free name."""
     require_sources(files)
-    output, began = writable(output, [".sinr"], files), time.perf_counter()
-
-    from tqdm import tqdm
+    output, began = writable(output, [".sinr"], [*files, *(walls or ())]), time.perf_counter()
 
     from sinr_viewer import analysis, data, fitting
     from sinr_viewer.fitting.trading import described
@@ -81,35 +83,26 @@ def fit(
     print(*(part.summary() for part in parts), sep="\n", flush=True)
     if seconds is not None and seconds > 0:  # Starting and reading count too.
         seconds = max(seconds - (time.perf_counter() - began), 1e-3)
-    bars: list[tqdm] = []
-
-    def show(progress: fitting.Progress) -> None:
-        if not bars:  # Only now, so that a bad option ends with its message alone.
-            bars.append(tqdm(total=100, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"))
-        bars[0].desc = _STAGES[progress.stage]
-        bars[0].n = 100 * progress.fraction
-        bars[0].set_postfix_str(f"error {progress.error:.3g} {progress.unit}".strip())
-
-    with _stop_on_signals() as (stop, heard):
-        field = fitting.fit(
-            parts if family else parts[0],
-            family=family,
-            encoder=encoder,
-            seconds=seconds,
-            steps=steps,
-            tolerance=tolerance,
-            size=size,
-            smoothing=smoothing,
-            seed=seed,
-            recipe=recipe,
-            periodic=periodic_along or periodic,
-            incompressible=incompressible,
-            device=device,
-            watch=show,
-            stop=stop,
-        )
-        for bar in bars:
-            bar.close()
+    with stop_on_signals() as (stop, heard):
+        with progress_bar() as show:
+            field = fitting.fit(
+                parts if family else parts[0],
+                family=family,
+                encoder=encoder,
+                seconds=seconds,
+                steps=steps,
+                tolerance=tolerance,
+                size=size,
+                smoothing=smoothing,
+                seed=seed,
+                recipe=recipe,
+                periodic=periodic_along or periodic,
+                incompressible=incompressible,
+                walls=walls or None,
+                device=device,
+                watch=show,
+                stop=stop,
+            )
         stopped = field.about.fit.stopped
         kept = free_name(output.with_suffix(".stopped.sinr")) if stopped and output.exists() else output
         field.save(kept, embed_frames=embed_frames)
@@ -123,7 +116,26 @@ def fit(
 
 
 @contextmanager
-def _stop_on_signals() -> Iterator[tuple[threading.Event, list[int]]]:
+def progress_bar() -> Iterator[Callable[[Any], None]]:
+    """It appears with the first report, so that a bad option ends with its message alone."""
+    from tqdm import tqdm
+
+    bars: list[tqdm] = []
+
+    def show(progress: Any) -> None:
+        if not bars:
+            bars.append(tqdm(total=100, bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"))
+        bars[0].desc = _STAGES[progress.stage]
+        bars[0].n = 100 * progress.fraction
+        bars[0].set_postfix_str(f"error {progress.error:.3g} {progress.unit}".strip())
+
+    yield show
+    for bar in bars:
+        bar.close()
+
+
+@contextmanager
+def stop_on_signals() -> Iterator[tuple[threading.Event, list[int]]]:
     """Ctrl-C or a request to terminate sets the event, and is listed. A second Ctrl-C interrupts as usual."""
     stop, heard = threading.Event(), []
 

@@ -18,6 +18,7 @@ def lab(
         tuple[str, str] | None, Option(metavar="FROM TO", help="Show the kernel basis between these two types instead.")
     ] = None,
     gauges: Annotated[str, Option(metavar="STRUCTURE", help="Show frames on a surface instead, such as sphere.")] = "",
+    convolution: Annotated[str, Option(metavar="STRUCTURE", help="Show convolutions on a surface instead.")] = "",
     page: Annotated[int, Option(help="Of a large basis.")] = 1,
     rotate: Annotated[float, Option(help="Degrees, counter-clockwise.")] = 0.0,
     mirror: Mirror = False,
@@ -30,16 +31,18 @@ def lab(
     require_sources([] if picture in ("", "motorcycle", "dimetrodon") else [picture])
     from sinr_viewer import window
     from sinr_viewer.files import writable
-    from sinr_viewer.lab import lab_features, lab_gauges, lab_kernels
+    from sinr_viewer.lab import lab_convolution, lab_features, lab_gauges, lab_kernels
     from sinr_viewer.output import films, pictures
     from sinr_viewer.scene import Scene
 
-    if bool(kernels) + bool(picture) + bool(gauges) > 1:
-        raise InputError("Give one of a picture, --kernels and --gauges: those two need no picture.")
+    if bool(kernels) + bool(picture) + bool(gauges) + bool(convolution) > 1:
+        raise InputError("Give one of a picture, --kernels, --gauges and --convolution: those three need no picture.")
     output = output and writable(output, films.FILM_SUFFIXES + pictures.PICTURE_SUFFIXES, [picture])
     item = (
         lab_gauges(gauges)
         if gauges
+        else lab_convolution(convolution)
+        if convolution
         else lab_kernels(group, *kernels, page)
         if kernels
         else lab_features(picture or "motorcycle", group)

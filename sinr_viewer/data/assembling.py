@@ -64,6 +64,7 @@ def assembled(contents: Contents, options: Options) -> tuple[Values, list[Plan]]
         nature=nature,
         axes=contents.axes,
         pictures=contents.pictures,
+        patches=contents.patches,
         dropped={reason: count for reason, count in dropped.items() if count},
         unused=unused,
         notes=tuple(dict.fromkeys([*contents.notes, *notes, *meaning.notes])),

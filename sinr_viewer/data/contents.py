@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sinr_viewer.data.dataset import Dataset
-from sinr_viewer.data.values import Nature
+from sinr_viewer.data.values import Nature, Patch
 from sinr_viewer.domains.base import Domain
 from sinr_viewer.fields import About, Picture
 from sinr_viewer.geometry import Array, FieldType
@@ -99,6 +99,7 @@ class Contents:
     curved_shape: tuple[int, ...] = ()
     faces: Array | None = None
     frames: Array | None = None
+    patches: Mapping[str, Patch] = field(default_factory=dict)
 
 
 # A reader gives a shape as a finished Dataset, because a shape has no arrays to interpret.

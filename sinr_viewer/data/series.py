@@ -155,6 +155,10 @@ def _merged(files: list[Contents], parts: list[Part]) -> Contents:
         files[0],
         parts=parts,
         pixels=None,
+        patches={
+            name: replace(patch, is_still=all(file.patches.get(name, patch).is_still for file in files))
+            for name, patch in files[0].patches.items()
+        },
         dropped=sum((Counter(file.dropped) for file in files), Counter()),
         unused={name: why for file in files for name, why in file.unused.items()},
         notes=tuple(dict.fromkeys(note for file in files for note in file.notes)),

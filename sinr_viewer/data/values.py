@@ -46,6 +46,14 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
+class Patch:
+    """A named part of a simulation's boundary, which gives the (F, d, d) corners of its `pieces` when asked."""
+
+    pieces: Callable[[], Array]
+    is_still: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Rows:
     """(N, C) `values` of the `channels`, side by side, at the `points` and perhaps at (N,) `times`."""
 
@@ -77,6 +85,7 @@ class Values(Dataset):
     pictures: tuple[Picture, ...] = ()
     formula: Formula | None = None
     region: Transform | None = None
+    patches: Mapping[str, Patch] = field(default_factory=dict)
 
     @cached_property
     def box(self) -> Transform:

@@ -26,7 +26,13 @@ def demo_data(demo: str, *, download: bool = False) -> Dataset:
     data = (
         _from_files(demo, download)
         if TABLE[demo].originals
-        else {"flow": _flow, "motorcycle": _motorcycle, "types": _types, "moebius": _moebius}[demo]()
+        else {
+            "flow": _flow,
+            "motorcycle": _motorcycle,
+            "types": _types,
+            "moebius": _moebius,
+            "turbulence": _turbulence,
+        }[demo]()
     )
     unit = "m" if demo == "bunny" else data.about.position_unit
     about = dataclasses.replace(data.about, name=demo, credit=TABLE[demo].credit, position_unit=unit)
@@ -67,6 +73,15 @@ def _flow() -> Dataset:
     data = read(paper_flow, bounds=[[-np.pi, -np.pi], [np.pi, np.pi]], time_range=(0.0, 2 * np.pi))
     assert isinstance(data, Values)
     return dataclasses.replace(data, axes=np.array([[0.0, 0.5], [1.0, 0.0]]))
+
+
+def _turbulence() -> Dataset:
+    """The true flow from the demo's vortices, which it was not trained on."""
+    from sinr_viewer.demos import navier_stokes as solver
+
+    maps = np.pad(solver.solved(solver.demo_state()[None])[0].numpy(), [(0, 0), (0, 0), (0, 1), (0, 1)], "wrap")
+    t, y, x = np.indices(maps[:, 0].shape).reshape(3, -1)
+    return read(np.c_[x, y] * solver.SIDE / solver.CELLS, np.moveaxis(maps, 1, 3).reshape(-1, 2), times=t * solver.STEP)
 
 
 def _types() -> Dataset:

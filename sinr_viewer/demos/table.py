@@ -136,6 +136,12 @@ TABLE = {
         "Fields of our own on the Möbius strip.",
         1,
     ),
+    "turbulence": Demo(
+        "flow",
+        "Drag vortices, and a network forecasts what becomes of them.",
+        "Trained on 2D Navier–Stokes, from a spectral solver of our own.",
+        8000,
+    ),
 }
 DEMOS = tuple(TABLE)
 

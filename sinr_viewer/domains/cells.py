@@ -29,16 +29,16 @@ class CellFinder:
     """
 
     def __init__(self, grid: Any, axes: list[int]) -> None:
-        self._source, self.axes, self._lock = grid, axes, threading.Lock()
+        self.source, self.axes, self._lock = grid, axes, threading.Lock()
         self.bounds = np.reshape(grid.bounds, (3, 2)).T
         self._size = np.ptp(self.bounds, axis=0).max()
 
     @cached_property
     def _prepared(self) -> tuple[Any, Any]:
-        nodes = (np.asarray(self._source.points, dtype=np.float64) - self.bounds[0]) / self._size
+        nodes = (np.asarray(self.source.points, dtype=np.float64) - self.bounds[0]) / self._size
         nodes[:, np.ptp(self.bounds, axis=0) < 1e-7 * self._size] = 0
         grid = pyvista.UnstructuredGrid()
-        grid.CopyStructure(self._source.cast_to_unstructured_grid())
+        grid.CopyStructure(self.source.cast_to_unstructured_grid())
         grid.SetPoints(pyvista.vtk_points(nodes))
         locator = vtkStaticCellLocator()
         locator.SetDataSet(grid)

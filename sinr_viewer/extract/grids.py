@@ -19,6 +19,7 @@ from sinr_viewer.fields.arguments import require_time
 from sinr_viewer.fields.channels import channel_columns
 from sinr_viewer.fields.devices import CPU
 from sinr_viewer.fields.sampled import SampledField
+from sinr_viewer.fields.spacetime import at_rest
 from sinr_viewer.geometry import Array, Transform
 
 _BATCH = 1 << 18
@@ -59,7 +60,8 @@ def _resolving(field: FieldLike, oblique: bool) -> Lattice:
     """
     box, bounds, dim = field.box, Transform.box(*field.box.bounds()), field.latent.dim
     own = np.maximum(
-        field.cells if isinstance(field, Field | SampledField) and not has_surface(field) else 0, [_FEWEST_CELLS] * dim
+        own.cells if isinstance(own := at_rest(field), Field | SampledField) and not has_surface(field) else 0,
+        [_FEWEST_CELLS] * dim,
     )
     usual, sides = _USUAL_RESOLUTION[dim], bounds.sides
     # A step along a world's axis crosses at most one of the field's cells along each of its own.

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.channels import velocity_in
 from sinr_viewer.fields.surface_quantities import along, spots_on
-from sinr_viewer.geometry import Array, FieldType
+from sinr_viewer.geometry import Array
 from sinr_viewer.geometry.transform import frozen
 
 # From (N, d) points, and how many steps have been taken, to each one's next step.
@@ -17,8 +18,7 @@ Slope = Callable[[Array, float], Array]
 
 def flow_channel(field: FieldLike) -> str | None:
     """The first channel of true vectors: only those have curves that follow every transform."""
-    vector = FieldType.vector(field.latent.dim)
-    return next((name for name, channel in field.channels.items() if channel.type == vector), None)
+    return velocity_in(field.channels)
 
 
 def _flow(field: FieldLike, channel: str, points: Array, time: float | Array | None) -> Array:

@@ -56,6 +56,7 @@ class FitReport:
     data: str = ""
     periods: Mapping[str, float] = field(default_factory=dict)
     incompressible: bool = False
+    walls: bool = False
     smoothing: float = 0.0
     warnings: list[str] = field(default_factory=list)
     withheld: Errors = field(default_factory=dict)

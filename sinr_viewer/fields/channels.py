@@ -41,6 +41,13 @@ def channel_columns(channels: Mapping[str, Channel]) -> dict[str, slice]:
     return columns
 
 
+def velocity_in(channels: Mapping[str, Channel]) -> str | None:
+    """The first channel of true vectors."""
+    return next(
+        (name for name, channel in channels.items() if channel.type == FieldType.vector(channel.type.dim)), None
+    )
+
+
 def shape_channels(unit: str, coloured: bool = False) -> dict[str, Channel]:
     return {
         "occupancy": Channel(FieldType.scalar(3), probability=True),

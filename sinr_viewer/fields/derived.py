@@ -31,6 +31,7 @@ class Quantity:
     compute: Callable[..., Tensor]
     differentiates: bool = False
     others: tuple[str, ...] = ()
+    degree: int = 1  # It grows as this power of its source.
 
 
 @lru_cache(maxsize=32)
@@ -65,7 +66,7 @@ def _derivatives(source: str, kind: FieldType, factor: float, unit: str) -> Iter
         # Half of |rotation|² − |strain|².
         yield (
             "Q-criterion",
-            rate(FieldType(dim), lambda j: -_trace(j @ j) / 2, metric=False, unit=squared(unit)),
+            replace(rate(FieldType(dim), lambda j: -_trace(j @ j) / 2, metric=False, unit=squared(unit)), degree=2),
         )
     if kind.rank < 2 and not (kind.normalised or kind.multivector or kind.frequency or kind.colour):
         yield "gradient", rate(replace(kind, lower=kind.lower + 1), lambda j: j, metric=False)

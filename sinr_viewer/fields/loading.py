@@ -26,8 +26,10 @@ from sinr_viewer.fields.coding import decoded
 from sinr_viewer.fields.devices import choose_device
 from sinr_viewer.fields.encoders.clouds import Encoder
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
+from sinr_viewer.fields.forecasting.forecaster import Forecaster
 from sinr_viewer.fields.networks.bodies import Body, PaperBody, SineBody
 from sinr_viewer.fields.networks.network import Network
+from sinr_viewer.fields.networks.open_body import OpenBody
 from sinr_viewer.fields.networks.patch_body import PatchBody
 from sinr_viewer.fields.networks.shape_body import ShapeBody
 from sinr_viewer.fields.networks.spline_body import SplineBody
@@ -40,7 +42,7 @@ from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.geometry.plane import Plane
 
 _BODIES: dict[str, type[Body]] = {
-    body.kind: body for body in (SplineBody, ShapeBody, SineBody, PaperBody, GridBody, CurlBody, PatchBody)
+    body.kind: body for body in (SplineBody, ShapeBody, SineBody, PaperBody, GridBody, CurlBody, PatchBody, OpenBody)
 }
 
 
@@ -168,12 +170,14 @@ def _decode_surface(stored: dict[str, Any], arrays: dict[str, Array]) -> CurvedS
     return MeshSurface(**own)
 
 
-def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder | PictureEncoder | None:
+def _decode_encoder(header: dict[str, Any], arrays: dict[str, Array]) -> Encoder | PictureEncoder | Forecaster | None:
     if "encoder" not in header["networks"]:
         return None
     stored = header["networks"]["encoder"]
-    encoder: Encoder | PictureEncoder
-    if stored["kind"] == PictureEncoder.kind:
+    encoder: Encoder | PictureEncoder | Forecaster
+    if stored["kind"] == Forecaster.kind:
+        encoder, dtype = Forecaster(**stored["settings"]), torch.float32
+    elif stored["kind"] == PictureEncoder.kind:
         encoder, dtype = PictureEncoder(size=stored["settings"]["size"]), torch.float32
     else:
         with torch.device("meta"):
@@ -204,6 +208,10 @@ def _decode_body(
     # On the meta device, a header that claims huge layers allocates nothing before its shapes are checked.
     with torch.device("meta"):
         body = _BODIES[stored["kind"]](**settings, **({"masks": masks} if masks else {}))
+    table = weights.pop("table", None)  # It was trained further, and is no longer what the codes give.
     body.load_state_dict(weights, assign=True)
     body.requires_grad_(False).prepare()
+    if table is not None:
+        body.thaw()
+        body.load_state_dict({"table": table}, strict=False)
     return body

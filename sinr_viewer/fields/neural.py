@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 import torch
@@ -22,12 +22,16 @@ from sinr_viewer.fields.devices import choose_device, using
 from sinr_viewer.fields.encoders.clouds import Encoder, require_surface, thinned
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
 from sinr_viewer.fields.evaluator import evaluate
+from sinr_viewer.fields.forecasting.forecaster import Forecaster
 from sinr_viewer.fields.networks.network import Network
 from sinr_viewer.fields.saving import save
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.notebook import Pictured
+
+if TYPE_CHECKING:
+    from sinr_viewer.fields.module import SINR
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +48,7 @@ class Field(Pictured):
     pictures: tuple[Picture, ...] = ()
     device: torch.device = dataclasses.field(default_factory=choose_device)
     members: Mapping[str, Latent] = dataclasses.field(default_factory=dict)
-    encoder: Encoder | PictureEncoder | None = None
+    encoder: Encoder | PictureEncoder | Forecaster | None = None
 
     steerable = True
     origin_word = "network"
@@ -118,9 +122,25 @@ class Field(Pictured):
         places = checked_points(self, points).detach().cpu().numpy()
         times = checked_times(self, time, len(places))
         source = self._derived[channel].source if channel and channel in self._derived else channel
-        return self.support.narrower.get(str(source), self.support).covers(
+        covered = self.support.narrower.get(str(source), self.support).covers(
             places, self.latent, None if times is None else times.detach().cpu().numpy()
         )
+        if walls := getattr(self.network.body, "walls", None):
+            covered[covered] = self._at_walls(walls.is_open, places[covered])
+        return covered
+
+    def clearance(self, points: ArrayLike) -> Array:
+        """(N,): near its walls, about the distance from them, which is negative in the solid. Far off, it is huge."""
+        places = checked_points(self, points).detach().cpu().numpy()
+        if not (walls := getattr(self.network.body, "walls", None)):
+            return np.full(len(places), 1e30)
+        cell = self.box.sides[0] * walls.settings["sides"][0] / walls.settings["cells"][0]
+        return np.where((gate := self._at_walls(walls, places)) < 0.999, gate * cell / walls.settings["rise"], 1e30)
+
+    def _at_walls(self, function: Callable[[Tensor], Tensor], places: Array) -> Array:
+        inputs, local = self.network.inputs, self.latent.to_world.inverse() @ places
+        unit = local @ inputs.matrix[: self.dim, : self.dim].T + inputs.translation[: self.dim]
+        return torch.cat([function(part.T) for part in torch.from_numpy(unit).split(1 << 15)]).numpy()
 
     def random_points(self, count: int, seed: int = 0) -> Array:
         """Returns so many random points at which the field has values, as an (N, d) array."""
@@ -172,6 +192,12 @@ class Field(Pictured):
     def follows_pictures(self) -> bool:
         """Whether it has an encoder for pictures, and a frame that is neither blank nor symmetric."""
         return isinstance(self.encoder, PictureEncoder) and not self.about.fit.encoder.featureless
+
+    def module(self) -> SINR:
+        """A copy of its network, as a torch module that can be trained further. Its z by default is this field's."""
+        from sinr_viewer.fields.module import SINR
+
+        return SINR.of(self)
 
     def save(self, path: PathLike, *, embed_frames: bool = False) -> None:
         """Write a `.sinr` file, with z as it is now. It names its photographs' files, unless it is to embed them."""

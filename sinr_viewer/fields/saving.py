@@ -19,6 +19,7 @@ from sinr_viewer.fields.channels import Channel
 from sinr_viewer.fields.coding import coded
 from sinr_viewer.fields.encoders.clouds import Encoder
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
+from sinr_viewer.fields.forecasting.forecaster import Forecaster
 from sinr_viewer.fields.networks.network import Network
 from sinr_viewer.fields.protocol import FieldLike
 from sinr_viewer.files import PathLike, replacing, writable
@@ -40,7 +41,7 @@ class Fitted(FieldLike, Protocol):
     def members(self) -> Mapping[str, Latent]: ...
 
     @property
-    def encoder(self) -> Encoder | PictureEncoder | None: ...
+    def encoder(self) -> Encoder | PictureEncoder | Forecaster | None: ...
 
 
 def save(field: Fitted, path: PathLike, *, embed_frames: bool = False) -> None:

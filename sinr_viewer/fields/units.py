@@ -50,6 +50,19 @@ def factor_between(one: str, other: str) -> float | None:
     return 1.0 if one == other else next(ratios, None)
 
 
+def travel(unit: str, position_unit: str, time_unit: str) -> float | None:
+    """How far a unit of speed goes in a unit of time. None if the units do not tell.
+
+    >>> travel("m/s", "mm", "s"), travel("", "", ""), travel("m/s", "m", "")
+    (1000.0, 1.0, None)
+    """
+    length, per = rate_of(unit)
+    if not per:
+        return 1.0
+    far, long = factor_between(length, position_unit), factor_between(per, time_unit)
+    return far / long if far and long else None
+
+
 def per_length(unit: str, position_unit: str) -> tuple[float, str]:
     """The factor that takes a slope to its proper unit, and that unit.
 

@@ -1,25 +1,30 @@
-"""Any torch module f(x, z) as a field. Nothing makes it steerable, so that is there to be tested."""
+"""Any torch module as a field. A plain f(x) is made steerable. Whether an f(x, z) is so is there to be tested."""
 
 from __future__ import annotations
 
 import copy
 import dataclasses
-from collections.abc import Iterable, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
+from torch.nn import functional
 
-from sinr_viewer.domains.support import Mask, Support
+from sinr_viewer.domains.support import Support
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields.about import About
 from sinr_viewer.fields.arguments import checked_names, checked_points, checked_times
 from sinr_viewer.fields.channels import Channel, channel_columns
 from sinr_viewer.fields.derived import Quantity, derive, quantities_of
 from sinr_viewer.fields.devices import using
+from sinr_viewer.fields.module import SINR
+from sinr_viewer.fields.neural import Field
+from sinr_viewer.fields.regions import corners_of, support_within
 from sinr_viewer.geometry import Array, FieldType, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
 from sinr_viewer.geometry.type_names import type_named
@@ -28,28 +33,37 @@ from sinr_viewer.notebook import Pictured
 _CHUNK = 16_384
 
 
-class LatentTensors(NamedTuple):
-    """z as a module gets it: a (d, d) `frame` whose columns are the vectors, a (d,) `origin`, and `scalars`."""
-
-    frame: Tensor
-    origin: Tensor
-    scalars: Tensor
-
-
 @dataclass(frozen=True, eq=False)
 class ModuleField(Pictured):
-    """Steering changes the z that the module is given, and nothing else."""
+    """Steering changes the z that the module is given, and nothing else. It is a copy of the `original`.
+
+    A module that takes no z holds at the latent `rest`, and is moved from there.
+    """
 
     module: nn.Module
     channels: Mapping[str, Channel]
     latent: Latent
     support: Support
     about: About
+    original: nn.Module | None = None
+    rest: Latent | None = None
 
-    steerable = False
     origin_word = "network"
     pictures = ()
     device = torch.device("cpu")  # Where its values arrive. The module runs where its weights are.
+
+    @property
+    def steerable(self) -> bool:
+        return self.rest is not None
+
+    def renewed(self) -> Self:
+        """With the original's weights as they are now."""
+        return dataclasses.replace(self, module=_copy_of(self.original or self.module))
+
+    def save(self, path: object) -> None:
+        raise InputError(
+            f"{self.about.name} is code, which a .sinr file never holds. Save sv.fit(field), or train an sv.SINR."
+        )
 
     @property
     def quantities(self) -> Mapping[str, Channel]:
@@ -94,16 +108,21 @@ class ModuleField(Pictured):
     def _evaluated(self, places: Tensor, times: Tensor | None) -> dict[str, Tensor]:
         weights, latent = (*self.module.parameters(), *self.module.buffers()), self.latent
         like = next((weight for weight in weights if weight.is_floating_point()), torch.zeros(()))
+        pose = self.rest and latent.to_world @ self.rest.to_world.inverse()
         with using(like.device):
-            z = LatentTensors(*(like.new_tensor(part) for part in (latent.frame, latent.origin, latent.scalars)))
+            places, z = (pose.inverse() @ places, []) if pose else (places, [latent.tensors(like)])
             inputs = (given.to(like.dtype).to(like.device) for given in (places, times) if given is not None)
             chunks = zip(*(given.split(_CHUNK) for given in inputs), strict=True)
-            parts = [self._checked(self.module(x, z, *t), len(x)) for x, *t in chunks if len(x)]
+            parts = [self._checked(self.module(x, *z, *t), len(x)) for x, *t in chunks if len(x)]
         table = torch.cat(parts or [places.new_zeros(0, self._width)])
-        return {
-            name: table[:, columns].reshape(len(table), *self.channels[name].type.shape)
-            for name, columns in channel_columns(self.channels).items()
-        }
+        values = {}
+        for name, columns in channel_columns(self.channels).items():
+            own, kind = table[:, columns], self.channels[name].type
+            if pose:
+                own = own @ own.new_tensor(kind.rho(pose.matrix)).T
+                own = functional.normalize(own, eps=1e-300) if kind.normalised else own
+            values[name] = own.reshape(len(table), *kind.shape)
+        return values
 
     @property
     def _width(self) -> int:
@@ -124,35 +143,52 @@ class ModuleField(Pictured):
         return values
 
 
+class _Function(nn.Module):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__()
+        self.forward = function
+
+
+def _copy_of(module: nn.Module) -> nn.Module:
+    """So that looking at a module never changes its mode or its running statistics."""
+    return copy.deepcopy(module).eval()
+
+
+def _takes(module: nn.Module, count: int) -> bool:
+    """A compiled module's own signature takes anything."""
+    try:
+        inspect.signature(getattr(module, "_orig_mod", module).forward).bind(*[None] * count)
+    except TypeError:
+        return False
+    return True
+
+
 def wrap(
-    module: nn.Module,
-    types: Mapping[str, str | FieldType],
+    module: nn.Module | Callable[..., Any],
+    types: Mapping[str, str | FieldType] | None = None,
     *,
     bounds: ArrayLike,
     latent: Latent | None = None,
     time_range: tuple[float, float] | None = None,
     name: str | None = None,
-) -> ModuleField:
-    """A field from a copy of `module`, called as `module(x, z)`, or as `module(x, z, t)` with a `time_range`.
+) -> ModuleField | Field:
+    """A field from a copy of `module`, called as `module(x, z)` or as a plain `module(x)`, which is made steerable.
 
-    `types` declares the channels, in order. `bounds` are the lowest and highest corner of the region to show
-    when z is `latent`, which by default is the world's axes at the world's origin.
+    With a `time_range` it also gets t. `types` declares the channels, in order. `bounds` are the lowest and highest
+    corner of the region to show when z is `latent`, which by default is the world's axes at the world's origin.
     """
-    corners = frozen(bounds, "The bounds")
-    if corners.shape not in ((2, 2), (2, 3)) or (corners[1] <= corners[0]).any():
-        raise InputError("The bounds must be the lowest and the highest corner of a box in 2D or 3D.")
-    if not isinstance(module, nn.Module) or not isinstance(types, Mapping) or not types:
+    if isinstance(module, SINR):
+        return module.as_field(latent, bounds=bounds, name=name)
+    dim = corners_of(bounds).shape[1]
+    if not callable(module) or not isinstance(types, Mapping) or not types:
         raise InputError("wrap takes a torch.nn.Module, and its channels' types, such as {'velocity': 'vector'}.")
-    dim = corners.shape[1]
-    latent = latent or Latent(np.eye(dim), np.zeros(dim))
+    about = About(name or getattr(module, "__name__", type(module).__name__).strip("<>"), time_range=time_range)
+    own, more = module if isinstance(module, nn.Module) else _Function(module), bool(time_range)
+    if not (takes_z := _takes(own, 2 + more)) and not _takes(own, 1 + more):
+        raise InputError(f"{about.name} must take (x{', t' * more}) or (x, z{', t' * more}).")
+    latent = (latent or Latent(np.eye(dim), np.zeros(dim))).detached()
     channels = {key: Channel(type_named(kind, dim)) for key, kind in types.items()}
-    support = Support(
-        Mask(np.ones((16,) * dim, dtype=bool)),
-        latent.to_world.inverse() @ Transform.box(*corners),
-        times=time_range or (),
-    )
-    about = About(name or type(module).__name__, time_range=time_range)
-    # A copy, so that looking at a module never changes its mode or its running statistics.
-    field = ModuleField(copy.deepcopy(module).eval(), channels, latent, support, about)
+    support = support_within(bounds, latent, time_range)
+    field = ModuleField(_copy_of(own), channels, latent, support, about, own, None if takes_z else latent)
     field(support.random_points(latent, 8))
     return field

@@ -12,9 +12,10 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
 from sinr_viewer.fields import Field, FieldLike, FitReport, Mask, Support
 from sinr_viewer.fields.channels import shape_channels
-from sinr_viewer.fields.wrapped import LatentTensors, ModuleField
+from sinr_viewer.fields.wrapped import ModuleField
 from sinr_viewer.fitting.adam import Adam
 from sinr_viewer.geometry import Array, Transform
+from sinr_viewer.geometry.latent import LatentTensors
 
 MOST_WEIGHTS = 60_000  # A larger MLP could not be evaluated at every tick of a drag.
 _POSES, _POINTS_PER_POSE, _BATCH = 1024, 96, 512

@@ -1,12 +1,14 @@
 """Laws that a fit obeys by construction."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from sinr_viewer.data import Dataset, Values
 from sinr_viewer.domains.grid import Grid
 from sinr_viewer.errors import InputError
+from sinr_viewer.fields.channels import velocity_in
 from sinr_viewer.geometry import Array, FieldType, Transform
 
 
@@ -16,9 +18,10 @@ class Physics:
 
     periodic: tuple[bool, ...]
     incompressible: bool
+    walls: Any = None
 
     @classmethod
-    def of(cls, data: Dataset, periodic: bool | str, incompressible: bool) -> "Physics":
+    def of(cls, data: Dataset, periodic: bool | str, incompressible: bool, walls: Any = None) -> "Physics":
         axes = "xyz"[: data.dim]
         wanted = set(periodic.lower()) - set(", ") if isinstance(periodic, str) else set(axes * bool(periodic))
         if not wanted <= set(axes):
@@ -28,10 +31,17 @@ class Physics:
         types = [channel.type for channel in data.channels.values()] if isinstance(data, Values) else []
         if incompressible and types != [FieldType.vector(data.dim)]:
             raise InputError(f"{data.about.name}: only a field of one vector can be incompressible.")
-        return cls((*(axis in wanted for axis in axes), *[False] * bool(data.about.time_range)), bool(incompressible))
+        if walls is not None and FieldType.vector(data.dim) not in types:
+            raise InputError(f"{data.about.name}: has no velocity that walls could hold still.")
+        flags = (*(axis in wanted for axis in axes), *[False] * bool(data.about.time_range))
+        return cls(flags, bool(incompressible), walls)
 
     def __bool__(self) -> bool:
-        return self.incompressible or any(self.periodic)
+        return self.incompressible or any(self.periodic) or self.walls is not None
+
+    def held(self, data: Values) -> str | None:
+        """The channel that is 0 on any walls."""
+        return None if self.walls is None else velocity_in(data.channels)
 
 
 def one_period(data: Values, grid: Grid, physics: Physics) -> tuple[Transform, Array]:

@@ -40,6 +40,7 @@ def fit(
     recipe: str | None = None,
     periodic: bool | str = False,
     incompressible: bool = False,
+    walls: Any = None,
     family: bool = False,
     encoder: bool = False,
     watch: Callable[[Progress], None] = lambda progress: None,
@@ -52,13 +53,18 @@ def fit(
     `encoder` if one is wanted. `tolerance` is the RMS error to allow, in the data's units, and `size` the bytes, as
     in "100kB". `smoothing` is in the data's spacings; by default measured data gets what cross-validation supports.
     A `periodic` field repeats along all axes, or along those named, as in "xy". An `incompressible` flow has
-    no divergence. `watch` gets a `Progress` now and then. Once `stop` is set, the best field so far is returned.
-    With `family`, the source is a list of members.
+    no divergence. The velocity is 0 on `walls`: a polyline, a mesh, a function that is negative in the solid, or True
+    for a simulation's own. `watch` gets a `Progress` now and then. Once `stop` is set, the best field so far is
+    returned. With `family`, the source is a list of members.
     """
     recipe = (recipe or "default").lower()
     if recipe not in RECIPES:
         raise InputError(f"There is no recipe '{recipe}'. The recipes are: {', '.join(RECIPES)}.")
-    has_law, is_list = periodic or incompressible, isinstance(source, list | tuple) and values is None
+    walls = None if walls is False else walls
+    has_law, is_list = (
+        periodic or incompressible or walls is not None,
+        isinstance(source, list | tuple) and values is None,
+    )
     if family and (has_law or not is_list or not RECIPES[recipe].has_grids):
         raise InputError("A family is a list of members, fitted with grids and with no built-in law.")
     with using(chosen := choose_device(device)):
@@ -82,9 +88,9 @@ def fit(
             if data.about.surface and (family or has_law or not RECIPES[recipe].has_grids):
                 raise InputError(
                     f"{data.about.name}: lies on a curved surface, where a fit has no family, no other recipe, and is "
-                    "neither periodic nor incompressible. Read it without its surface: --flat (flat=True in Python)."
+                    "not periodic, incompressible or walled. Read it without its surface: --flat (flat=True in Python)."
                 )
-        if reason := RECIPES[recipe].unsuited(data, physics := Physics.of(data, periodic, incompressible)):
+        if reason := RECIPES[recipe].unsuited(data, physics := Physics.of(data, periodic, incompressible, walls)):
             raise InputError(f"{data.about.name}: the recipe '{recipe}' {reason}.")
         fitted = finished(solved(parts, physics, run), run) if family else RECIPES[recipe].fit(data, run, physics)
         field = _reported(fitted, parts, physics, run)
@@ -127,6 +133,7 @@ def _reported(fitted: Fitted, parts: dict[str, Dataset], physics: Physics, run: 
         data=f"family of {kind}" if field.members else kind,
         periods={axis: side for axis, side, repeats in sides if repeats},
         incompressible=physics.incompressible,
+        walls=physics.walls is not None,
         smoothing=fitted.smoothing,
         warnings=[
             *fitted.warnings,

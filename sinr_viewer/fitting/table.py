@@ -24,6 +24,14 @@ class Recipe:
 RECIPES = {
     "default": Recipe(best, has_grids=True),
     "grids": Recipe(grids, has_grids=True),
-    "sines": Recipe(sines, lambda data, _: f"is for smooth values, not for a {data.kind}" * data.is_shape),
-    "paper": Recipe(paper, lambda _, laws: "is a plain MLP, which cannot be periodic or incompressible" * bool(laws)),
+    "sines": Recipe(
+        sines,
+        lambda data, laws: (
+            f"is for smooth values, not for a {data.kind}" * data.is_shape
+            or "cannot have walls" * (laws.walls is not None)
+        ),
+    ),
+    "paper": Recipe(
+        paper, lambda _, laws: "is a plain MLP, which cannot be periodic or incompressible, or have walls" * bool(laws)
+    ),
 }

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations
+from typing import Any, TypeVar, cast
 
 import numpy as np
+import torch
 
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry.transform import Array
 
 MOST_INDICES = 6
+M = TypeVar("M", Array, torch.Tensor)
 
 
 @dataclass(frozen=True)
@@ -114,23 +116,23 @@ class FieldType:
         action = "A f Aᵀ" if self.upper == self.rank == 2 else "Λ(A) f" if self.multivector else action
         return "sign(det A) " * self.odd + volume + (f"f, turned by {self.frequency}θ" if self.frequency else action)
 
-    def rho(self, matrix: Array) -> Array:
-        """ρ(A), as a (size, size) matrix on flattened values."""
+    def rho(self, matrix: M) -> M:
+        """ρ(A), as a (size, size) matrix on flattened values. A may be a tensor, and there may be a batch of them."""
+        xp: Any = torch if isinstance(matrix, torch.Tensor) else np
+        product = xp.ones_like(matrix[..., :1, :1])
         if self.frequency:
-            product = _faster(matrix, self.frequency)
+            product = _faster(xp, matrix, self.frequency)
         elif self.multivector:
-            minors = [
-                [np.linalg.det(matrix[np.ix_(a, b)]) if len(a) == len(b) else 0 for b in self._blades]
-                for a in self._blades
-            ]
-            product = np.array(minors)
-        else:
-            factors = [matrix] * self.upper + ([np.linalg.inv(matrix).T] * self.lower if self.lower else [])
-            product = reduce(np.kron, factors) if factors else np.eye(self.size)
-        if not (self.odd or self.weight):
-            return product
-        sign, log_volume = np.linalg.slogdet(matrix)
-        return sign**self.odd * np.exp(log_volume * self.weight) * product
+            product = _table(xp, [[_minor(xp, matrix, a, b) for b in self._blades] for a in self._blades])
+        elif self.colour:
+            product = _table(xp, [[product[..., 0, 0] * (i == j) for j in range(3)] for i in range(3)])
+        for factor in [matrix] * self.upper + ([xp.linalg.inv(matrix).mT] * self.lower if self.lower else []):
+            product = product[..., :, None, :, None] * factor[..., None, :, None, :]
+            product = product.reshape(*matrix.shape[:-2], *[product.shape[-4] * self.dim] * 2)
+        if self.odd or self.weight:
+            sign, log_volume = xp.linalg.slogdet(matrix)
+            product = (sign ** int(self.odd) * xp.exp(log_volume * self.weight))[..., None, None] * product
+        return cast(M, product)
 
     def projected(self, rows: Array) -> Array:
         """(size, …) numbers, made into values of this type."""
@@ -158,8 +160,19 @@ class FieldType:
         return [blade for grade in range(self.dim + 1) for blade in combinations(range(self.dim), grade)]
 
 
-def _faster(matrix: Array, frequency: int) -> Array:
+def _table(xp: Any, rows: list[list[Any]]) -> Any:
+    return xp.stack([xp.stack(row, -1) for row in rows], -2)
+
+
+def _minor(xp: Any, matrix: Any, rows: tuple[int, ...], columns: tuple[int, ...]) -> Any:
+    if len(rows) != len(columns) or not rows:
+        return xp.ones_like(matrix[..., 0, 0]) * (rows == columns)
+    return xp.linalg.det(matrix[..., list(rows), :][..., list(columns)])
+
+
+def _faster(xp: Any, matrix: Any, frequency: int) -> Any:
     """The orthogonal factor of a 2 × 2 matrix, with its angle multiplied."""
-    sign = np.sign(np.linalg.det(matrix))
-    angle = frequency * np.arctan2(matrix[1, 0] - sign * matrix[0, 1], matrix[0, 0] + sign * matrix[1, 1])
-    return np.array([[np.cos(angle), -sign * np.sin(angle)], [np.sin(angle), sign * np.cos(angle)]])
+    sign = xp.sign(xp.linalg.det(matrix))
+    across, along = matrix[..., 1, 0] - sign * matrix[..., 0, 1], matrix[..., 0, 0] + sign * matrix[..., 1, 1]
+    angle = frequency * xp.arctan2(across, along)
+    return _table(xp, [[xp.cos(angle), -sign * xp.sin(angle)], [xp.sin(angle), sign * xp.cos(angle)]])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from functools import reduce
 from typing import Any, overload
 
@@ -34,6 +35,15 @@ def floating(tensor: torch.Tensor) -> torch.Tensor:
     return tensor if tensor.is_floating_point() else tensor.float() if tensor.is_mps else tensor.double()
 
 
+def is_live(*parts: object) -> bool:
+    """Whether any of them is a tensor that requires a gradient."""
+    return any(isinstance(part, torch.Tensor) and part.requires_grad for part in parts)
+
+
+def tensor_like(values: Any, like: torch.Tensor) -> torch.Tensor:
+    return values.to(like) if isinstance(values, torch.Tensor) else like.new_tensor(np.asarray(values))
+
+
 def _is_singular(matrix: Array) -> bool:
     """Rows and columns are evened out first: axes in very different units are no fault."""
     for axis in (0, 1):
@@ -47,6 +57,9 @@ def _is_singular(matrix: Array) -> bool:
 class Transform:
     """The map x -> Ax + b, as an immutable value. `@` composes, and applies to points, latents and fields.
 
+    One that is made of tensors which require gradients passes those on. `matrix` and `translation` are arrays even so.
+
+
     >>> g = Transform.rotate_degrees(0, 0, 20)
     >>> (g @ [0, 1, 0]).round(3).tolist()
     [-0.342, 0.94, 0.0]
@@ -54,6 +67,9 @@ class Transform:
 
     __slots__ = ("_matrix", "_translation")
     __array_ufunc__ = None
+
+    def __new__(cls, matrix: Any = None, translation: Any = None) -> Transform:
+        return object.__new__(LiveTransform if is_live(matrix, translation) else cls)
 
     def __init__(self, matrix: ArrayLike, translation: ArrayLike | None = None) -> None:
         linear = frozen(matrix, "A transform's matrix")
@@ -69,7 +85,7 @@ class Transform:
     @classmethod
     def _derived(cls, matrix: Array, translation: Array) -> Transform:
         """A product or an inverse is invertible already. Checking that again would be most of a tick's work."""
-        g = object.__new__(cls)
+        g = object.__new__(Transform)
         matrix.flags.writeable = translation.flags.writeable = False
         g._matrix, g._translation = matrix, translation
         return g
@@ -82,12 +98,12 @@ class Transform:
     @classmethod
     def translate(cls, shift: ArrayLike) -> Transform:
         """Returns the transform that moves every point by this vector."""
-        return cls(np.eye(np.size(shift)), shift)
+        return cls(np.eye(len(frozen(shift, "A translation").ravel())), shift)
 
     @classmethod
     def scale(cls, factors: ArrayLike) -> Transform:
         """One factor for each axis; a negative one mirrors."""
-        return cls(np.diag(frozen(factors, "A scale")))
+        return cls(factors.diag() if isinstance(factors, torch.Tensor) else np.diag(frozen(factors, "A scale")))
 
     @classmethod
     def box(cls, low: ArrayLike, high: ArrayLike) -> Transform:
@@ -95,19 +111,23 @@ class Transform:
         return cls(np.diag(np.subtract(high, low)), low)
 
     @classmethod
-    def rotate_degrees(cls, *angles: float) -> Transform:
+    def rotate_degrees(cls, *angles: float | torch.Tensor) -> Transform:
         """One angle turns x towards y in 2D. Three turn about the world's x, then y, then z."""
         if len(angles) not in (1, 3):
             raise InputError(f"A rotation takes one angle in 2D or three in 3D, not {len(angles)}.")
         dim, planes = (2, [(0, 1)]) if len(angles) == 1 else (3, [(1, 2), (2, 0), (0, 1)])
         turns = []
-        for degrees, (i, j) in zip(frozen(angles, "A rotation").tolist(), planes, strict=True):
+        for given, (i, j) in zip(angles, planes, strict=True):
+            degrees, plane, quarter = frozen(given, "A rotation").item(), np.zeros((dim, dim)), np.zeros((dim, dim))
+            plane[i, i], plane[j, j], quarter[i, j], quarter[j, i] = 1, 1, -1, 1
             cos, sin = math.cos(math.radians(degrees % 360)), math.sin(math.radians(degrees % 360))
             if degrees % 90 == 0:  # Quarter turns are exact, so that they map a pixel grid onto itself.
                 cos, sin = round(cos), round(sin)
-            turns.append(turn := np.eye(dim))
-            turn[i, i], turn[i, j], turn[j, i], turn[j, j] = cos, -sin, sin, cos
-        return cls._derived(reduce(np.matmul, reversed(turns)), np.zeros(dim))
+            if isinstance(given, torch.Tensor) and given.requires_grad:
+                turns.append(cls((given.deg2rad() * given.new_tensor(quarter)).matrix_exp()))
+            else:
+                turns.append(cls._derived(np.eye(dim) - plane + cos * plane + sin * quarter, np.zeros(dim)))
+        return reduce(operator.matmul, reversed(turns))
 
     @classmethod
     def of_parts(cls, turn: Transform, triangle: Array, centre: Array, move: Array) -> Transform:
@@ -122,6 +142,10 @@ class Transform:
     @property
     def translation(self) -> Array:
         return self._translation
+
+    def tensors(self, like: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The matrix and the translation, with any gradients, in the dtype and on the device of `like`."""
+        return like.new_tensor(self._matrix), like.new_tensor(self._translation)
 
     @property
     def dim(self) -> int:
@@ -165,6 +189,8 @@ class Transform:
 
     def about(self, centre: ArrayLike) -> Transform:
         """The same map with `centre` as its origin."""
+        if isinstance(self, LiveTransform) or is_live(centre):
+            return (move := Transform.translate(centre)) @ self @ move.inverse()
         point = np.asarray(centre, dtype=np.float64)
         return self._derived(self._matrix, self._translation + (point - self._matrix @ point))
 
@@ -177,13 +203,14 @@ class Transform:
     def __matmul__(self, other: object) -> object:
         if isinstance(other, Transform):
             self.require_dim(other.dim, "a transform")
+            if live := [g for g in (self, other) if isinstance(g, LiveTransform)]:
+                matrix, translation = other.tensors(live[0].like)
+                return Transform(self.tensors(matrix)[0] @ matrix, self @ translation)
             return self._derived(self._matrix @ other._matrix, self @ other._translation)
         if isinstance(other, torch.Tensor):
             self.require_dim(other.shape[-1] if other.ndim else 0, "points")
             tensor = floating(other)
-            return torch.nn.functional.linear(
-                tensor, tensor.new_tensor(self._matrix), tensor.new_tensor(self._translation)
-            )
+            return torch.nn.functional.linear(tensor, *self.tensors(tensor))
         if isinstance(other, np.ndarray | list | tuple):
             points = np.asarray(other, dtype=np.float64)
             self.require_dim(points.shape[-1] if points.ndim else 0, "points")
@@ -204,3 +231,36 @@ class Transform:
 
     def __repr__(self) -> str:
         return f"Transform({self._matrix.tolist()}, {self._translation.tolist()})"
+
+
+class LiveTransform(Transform):
+    """It holds the tensors that it was given, and so follows an optimiser's steps. `like` is one of them."""
+
+    __slots__ = ("_given", "like")
+
+    def __init__(self, matrix: Any, translation: Any = None) -> None:
+        plain = Transform(
+            frozen(matrix, "A transform's matrix"), translation if translation is None else _plain(translation)
+        )
+        self.like: torch.Tensor = matrix if is_live(matrix) else translation
+        self._given = (
+            matrix if is_live(matrix) else plain.matrix,
+            translation if is_live(translation) else plain.translation,
+        )
+
+    _matrix = property(lambda self: _plain(self._given[0]))
+    _translation = property(lambda self: _plain(self._given[1]))
+
+    def tensors(self, like: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return tensor_like(self._given[0], like), tensor_like(self._given[1], like)
+
+    def inverse(self) -> Transform:
+        matrix, translation = self.tensors(self.like)
+        return Transform(inverse := torch.linalg.inv(matrix), -inverse @ translation)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Transform, self._given
+
+
+def _plain(values: Any) -> Array:
+    return frozen(values, "A transform's numbers")

@@ -17,9 +17,11 @@ from sinr_viewer.fields import FieldLike
 from sinr_viewer.scene.items.fields import Comparison, FieldItem
 from sinr_viewer.scene.items.panels import EACH_CHANNEL, PREDICTION, Panel, channel_panels
 from sinr_viewer.scene.items.scores import COLOURS, Judge
+from sinr_viewer.scene.items.truth import WITH_TRUTH, truth_panels
 from sinr_viewer.views import ArrowView, BackgroundView, DisplayScale, FrameView, SliceView, SurfaceView, View
 from sinr_viewer.views.curved.paint import PaintView
 from sinr_viewer.views.kinds.surfaces import SurfaceErrorView
+from sinr_viewer.views.kinds.vortices import VortexView
 
 TRUTH, BOTH_PANELS = "truth", "data and fit"
 COMPARISONS = (PREDICTION, TRUTH, BOTH_PANELS, "error", "side by side", EACH_CHANNEL)
@@ -31,6 +33,8 @@ def compared(item: FieldItem, show: str = "side by side", data: Any = None) -> F
 
     `data` is whatever `read` accepts, and lies as the field does at rest. By default it is the item's own.
     """
+    if show == WITH_TRUTH and VortexView.default_for(item.field):
+        return item.in_panels(truth_panels(item.display), show)
     if show not in (*COMPARISONS, CONVENTIONAL):
         raise InputError(f"There is no comparison '{show}', only {', '.join((*COMPARISONS, CONVENTIONAL))}.")
     if show == EACH_CHANNEL and has_surface(item.field):
@@ -43,6 +47,8 @@ def compared(item: FieldItem, show: str = "side by side", data: Any = None) -> F
 
         item = item if data is None else dataclasses.replace(item, data=read(data))
         return beside(item, [train_conventional(item.field, random_poses=random) for random in (False, True)])
+    if data is None and VortexView.default_for(item.field):  # Its truth depends on where its vortices are.
+        return compared(item, WITH_TRUTH)
     if item.is_data:
         raise InputError(f"{item.name} is data. Fit it, and there is something to compare it with.")
     data = (item.data or demo_data(demo_of(item.field.about))) if data is None else read(data)
@@ -101,7 +107,9 @@ def _value_error(item: FieldItem, data: Dataset) -> Panel:
             return dataclasses.replace(view, shown=True, channel=channel, limits=None, colormap="")
         return None if isinstance(view, ArrowView) and (item.dim == 2 or item.about.surface) else view
 
-    return Panel("error", error, dataclasses.replace(DisplayScale.of(error), prefix="error of "), as_colours)
+    return Panel(
+        "error", error, dataclasses.replace(DisplayScale.of(error), prefix="error of "), as_colours, is_error=True
+    )
 
 
 def _shape_error(item: FieldItem, data: Dataset) -> Panel:

@@ -12,7 +12,8 @@ from sinr_viewer.scene.items.fields import Comparison, FieldItem, Item
 from sinr_viewer.scene.pose import SCALES
 from sinr_viewer.scene.probe import point_under
 from sinr_viewer.scene.scene import Scene
-from sinr_viewer.views import FrameView, Sight
+from sinr_viewer.views import FrameView, Sight, View
+from sinr_viewer.views.kinds.vortices import VortexView
 
 _REACH = 14  # Pixels.
 
@@ -32,7 +33,7 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
     handles: list[tuple[Array, Callable[[Array], SceneItem]]] = []
     for view in (view for view in item.views if view.shown):
         for name in view.handles:
-            points = np.array(getattr(view, name)).reshape(-1, item.dim)
+            points = _pose_of(item, view, sight) @ np.array(getattr(view, name)).reshape(-1, item.dim)
             # Each point moves alone, and a line moves whole by its middle.
             for shares in [*np.eye(len(points)), *[np.ones(2)] * (name == "line" and len(points) == 2)]:
                 handles.append(
@@ -54,9 +55,25 @@ def grip(item: SceneItem, sight: Sight, cursor: Array) -> Grip | None:
     return lambda now: move(flat(now - cursor))
 
 
+def _pose_of(item: SceneItem, view: View, sight: Sight) -> Transform:
+    """From its handles to the world."""
+    poses = (part.pose for part in (item.parts(sight) if view.rests else ()) if part.view.name == view.name)
+    return next(poses, Transform.identity(item.dim))
+
+
+def with_vortex(item: SceneItem, sight: Sight, cursor: Array) -> SceneItem:
+    """With one added under the cursor, or with the one that is there reversed or removed."""
+    views = (
+        view.clicked(_pose_of(item, view, sight).inverse() @ cursor) if isinstance(view, VortexView) else view
+        for view in item.views
+    )
+    return replace(item, views=tuple(views))
+
+
 def _shifted(item: SceneItem, sight: Sight, name: str, setting: str, shares: Array, step: Array) -> SceneItem:
     view, field = item.view(name), item.pose @ item.subject
     points = zip(np.array(getattr(view, setting)), shares, strict=True)
+    step = _pose_of(item, view, sight).inverse().matrix @ step
     return item.with_view(name, **{setting: [view.placed(field, at + step, sight) if on else at for at, on in points]})
 
 

@@ -39,6 +39,8 @@ def sentence_for(item: SceneItem | None) -> str:
     if item.field.origin_word != "network":
         what = "your data, interpolated" if item.is_data else "a difference between two fields"
         return f"This is {what}. The sliders turn, scale and move it."
+    if item.about.fit.demo == "turbulence":
+        return "A network forecasts this flow. Drag its vortices, or Shift+click to add, reverse and remove one."
     what = "shape" if has_surface(item.field) else "field"
     if (demo := item.about.fit.demo) in TABLE:
         what = TABLE[demo].subject

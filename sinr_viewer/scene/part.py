@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sinr_viewer.fields.spacetime import at_moment
 from sinr_viewer.geometry import Transform
 from sinr_viewer.views import DisplayScale, Drawable, Sight, View
 
@@ -24,7 +25,14 @@ class Part:
 
     def draw(self, sight: Sight) -> Drawable | None:
         """The network is evaluated with the steered z."""
-        return self.view.draw(self.pose @ self.field, self.display, replace(sight, time=self.time))
+        return self.view.draw(
+            at_moment(self.pose @ self.field, self.time), self.display, replace(sight, time=self.time)
+        )
+
+    @property
+    def lags(self) -> bool:
+        """Whether it is too slow to be drawn at every tick of a drag."""
+        return self.view.lags or getattr(self.field, "is_pending", False)
 
     def follows(self, sight: Sight) -> bool:
         """Whether a drawing may be moved to a new pose, instead of being drawn again."""

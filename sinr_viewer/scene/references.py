@@ -10,6 +10,7 @@ from sinr_viewer.demos import load
 from sinr_viewer.errors import InputError
 from sinr_viewer.fields import Field, FieldLike
 from sinr_viewer.fields.sampled import DataField
+from sinr_viewer.fields.spacetime import Boost, Observed
 from sinr_viewer.files import relative
 from sinr_viewer.geometry import Transform
 
@@ -18,6 +19,8 @@ def require_storable(field: FieldLike) -> None:
     if isinstance(field, Difference):
         require_storable(field.source.first)
         require_storable(field.source.second)
+    elif isinstance(field, Observed):
+        require_storable(field.base)
     elif not isinstance(field, Field | DataField):
         raise InputError(f"{field.about.name} is a Python object, and a scene file never stores code.")
     elif isinstance(field, DataField) and not _data_of(field).files:
@@ -38,6 +41,9 @@ def encoded_field(field: FieldLike, folder: Path, saved: Callable[[Field], Path]
     """As it is posed. A fit is `saved` first."""
     if isinstance(field, Field):
         return {"file": relative(saved(field), folder)}
+    if isinstance(field, Observed):
+        boost = {"velocity": field.boost.velocity.tolist(), "delay": field.boost.delay, "stretch": field.boost.stretch}
+        return {"boost": boost, "of": encoded_field(field.base, folder, saved)}
     assert isinstance(field, DataField)
     pose = {"matrix": field.pose.matrix.tolist(), "translation": field.pose.translation.tolist()}
     if isinstance(field, Difference):
@@ -49,6 +55,8 @@ def encoded_field(field: FieldLike, folder: Path, saved: Callable[[Field], Path]
 def decoded_field(stored: dict[str, Any], folder: Path, device: str | None) -> FieldLike:
     if "file" in stored:
         return load(folder / stored["file"], device=device)
+    if "boost" in stored:
+        return Observed(decoded_field(stored["of"], folder, device), Boost(**stored["boost"]))
     if "data" in stored:
         return Transform(**stored["pose"]) @ decoded_data(stored["data"], folder).as_field()
     return Transform(**stored["pose"]) @ difference(*(decoded_field(e, folder, device) for e in stored["difference"]))

@@ -13,6 +13,7 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.extract import has_surface
 from sinr_viewer.extract.curved.maps import map_box
 from sinr_viewer.fields import Field, FieldLike
+from sinr_viewer.fields.module import SINR
 from sinr_viewer.files import KnownFile, PathLike
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.notebook import Pictured
@@ -61,7 +62,7 @@ class Scene(Pictured):
                 raise InputError(f"{item.name} and {first.name} cannot share a scene: y is down in only one of them.")
 
     @classmethod
-    def of(cls, shown: Scene | SceneItem | FieldLike | Dataset) -> Scene:
+    def of(cls, shown: Scene | SceneItem | FieldLike | Dataset | SINR) -> Scene:
         """Returns a scene of a field or an item. A scene is returned as it is."""
         return shown if isinstance(shown, Scene) else cls([shown if isinstance(shown, SceneItem) else Item.of(shown)])
 

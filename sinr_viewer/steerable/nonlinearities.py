@@ -94,7 +94,7 @@ class BatchNorm(AtEachPoint):
             else:
                 squares = (run * run).sum((0, 2, 3, 4)) / run[:, 0].numel() if self.training else variance
                 if self.training:
-                    variance.data.lerp_(squares.detach(), self.momentum)
+                    variance.data.lerp_(squares.detach().to(variance.dtype), self.momentum)
                 run = run * (scale * (squares + 1e-5).rsqrt())[:, None, None, None]
             parts.append(run.flatten(1, 2))
         return torch.cat(parts, dim=1) if parts[1:] else parts[0]

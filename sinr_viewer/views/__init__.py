@@ -13,16 +13,20 @@ from sinr_viewer.views.kinds.flow_lines import ParticleView, StreamlineView
 from sinr_viewer.views.kinds.frame import FrameView
 from sinr_viewer.views.kinds.images import BackgroundView
 from sinr_viewer.views.kinds.levels import ContourView, IsosurfaceView
+from sinr_viewer.views.kinds.observer import ObserverView
 from sinr_viewer.views.kinds.probes import ProbeView
 from sinr_viewer.views.kinds.slices import SliceView
 from sinr_viewer.views.kinds.surfaces import NormalView, SurfaceView
 from sinr_viewer.views.kinds.tensor_glyphs import GlyphView
 from sinr_viewer.views.kinds.volumes import VolumeView
+from sinr_viewer.views.kinds.vortices import VortexView
+from sinr_viewer.views.kinds.walls import WallView
 from sinr_viewer.views.view import Sight, View
 
 # In the order of drawing, from the back.
 VIEWS: tuple[type[View], ...] = (
     BackgroundView,
+    WallView,
     SurfaceView,
     NormalView,
     IsosurfaceView,
@@ -32,6 +36,8 @@ VIEWS: tuple[type[View], ...] = (
     GlyphView,
     ParticleView,
     BoxView,
+    VortexView,
+    ObserverView,
     ProbeView,
     FrameView,
     SliceView,

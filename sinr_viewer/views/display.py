@@ -8,6 +8,7 @@ import numpy as np
 
 from sinr_viewer.extract.scalars import scalars_of
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.spacetime import Observed
 from sinr_viewer.geometry import Array, Transform
 
 
@@ -55,6 +56,8 @@ class Ranges(dict[str, tuple[float, float]]):
             points = field.random_points(6000)
             # A few times, because data has to prepare each frame that it is asked for.
             times = np.resize(np.linspace(*span, 7), len(points)) if span else None
+            if isinstance(field, Observed) and span and times is not None:
+                points = points + np.outer(times - span[0], field.drift)
             values, covered = (
                 field(points, times, channels=[source])[source],
                 field.covers(points, times, channel=source),

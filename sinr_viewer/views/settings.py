@@ -10,7 +10,7 @@ from sinr_viewer.errors import InputError
 from sinr_viewer.fields import FieldLike
 
 Point = tuple[float, ...]
-Control = Literal["colormap", "limits", "level"]
+Control = Literal["colormap", "limits", "level", "speed"]
 MOST_POINTS = 5000
 
 

@@ -109,6 +109,7 @@ class View(ABC):
     tip: ClassVar[str]
     handles: ClassVar[tuple[str, ...]] = ()
     stays: ClassVar[bool] = False
+    rests: ClassVar[bool] = False  # Its handles are points of the field at rest, and move with the pose.
     lags: ClassVar[bool] = False
     annotates: ClassVar[bool] = False  # It draws words or a plot, and not the field.
     belongs_to: ClassVar[str] = ""  # The view whose companion it is.
@@ -165,6 +166,10 @@ class View(ABC):
     def companions(self) -> tuple[View, ...]:
         """Further views that are drawn along with it."""
         return ()
+
+    def applied(self, field: FieldLike, *, is_error: bool = False) -> FieldLike:
+        """The field as its settings change it, for all views to draw."""
+        return field
 
     def placed(self, field: FieldLike, point: Array, sight: Sight) -> Array:
         """Where a handle goes that is dragged to this point."""

@@ -10,6 +10,8 @@ from scipy.spatial import KDTree
 import sinr_viewer as sv
 from sinr_viewer import steerable as st
 from sinr_viewer.domains.curved.neighbours import Neighbours
+from sinr_viewer.lab.curved import trial
+from sinr_viewer.lab.curved.structures import KEPT, STRUCTURES
 
 HIDDEN = {
     "O(2)": "2 trivial + sign-flip + irrep(1) + irrep(2)",
@@ -125,3 +127,19 @@ def test_gradients_pass_and_wrong_input_is_named():
         net(features, sphere(2))
     with pytest.raises(sv.InputError, match="GroupPool first"):
         st.GlobalPool(net.takes)(features, manifold)
+
+
+@pytest.mark.parametrize("name", STRUCTURES)
+def test_the_labs_convolution_follows_just_the_isometries_that_keep_its_structure(name):
+    on, turn = STRUCTURES[name], sv.Transform.rotate_degrees
+    for g in (turn(0, 0, 120), sv.Transform.scale([-1, 1, 1]), turn(30, 0, 0)):
+        if (misfit := on.misfit(g)) < np.inf:
+            error = trial.changes(name, on.group, on.manifold, g)[0]
+            assert error < 0.05 if misfit < KEPT else error > 0.3
+    item = sv.lab_convolution(name).with_view("features", turn=90 * (not on.group.turns), mirror=0.5 * on.group.mirrors)
+    changed = [
+        trial.changes(name, group, item.view("features").manifold, turn(0, 0, 0))[1] for group in (on.group, trial.FREE)
+    ]
+    assert changed[0] < 1e-5
+    assert changed[1] > 0.05 or on.group == trial.FREE
+    assert all(part.draw(sight) for sight in [sv.Scene([item]).home((99, 99))] for part in item.parts(sight))

@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QWidget
 from napari_sinr.sync.controller import SceneController
 from napari_sinr.widgets.controls import button, combo_box, form, row
 from napari_sinr.widgets.messages import reporting
-from sinr_viewer.lab import lab_gauges
+from sinr_viewer.lab import lab_convolution, lab_gauges
 from sinr_viewer.lab.curved.item import StructureItem
 from sinr_viewer.lab.curved.structures import STRUCTURES
 
@@ -25,7 +25,9 @@ class SurfacePanel(QWidget):
         self._structure.setCurrentText("sphere")
         self._structure.currentTextChanged.connect(lambda _: self._show(self._maker))
         self._rows.addRow("structure", self._structure)
-        self._rows.addRow(row(button("Show gauges", "Frames and transport.", partial(self._show, lab_gauges))))
+        gauges = button("Show gauges", "Frames and transport.", partial(self._show, lab_gauges))
+        kernels = button("Show convolutions", "Kernels and features on it.", partial(self._show, lab_convolution))
+        self._rows.addRow(row(gauges, kernels))
         controller.opened.connect(self._on_opened)
         self._on_opened()
 

@@ -14,10 +14,12 @@ from napari_sinr.sync.controller import SceneController
 from napari_sinr.widgets.controls import NumberControl, button, combo_box, form, label, row
 from napari_sinr.widgets.messages import reporting
 from sinr_viewer.extract import has_surface
+from sinr_viewer.fields.channels import velocity_in
 from sinr_viewer.scene import FieldItem, SceneItem
 from sinr_viewer.scene.looks import LOOKS, in_look
 from sinr_viewer.views import ColouredView, FrameView, View
 from sinr_viewer.views.kinds.levels import LevelView
+from sinr_viewer.views.kinds.observer import ObserverView
 
 _OF_COLOURS = ("colormap", "limits", "scale")
 _COLORMAPS = ("viridis", "magma", "inferno", "plasma", "cividis", "turbo", "gray", "coolwarm", "RdBu_r", "PiYG")
@@ -89,7 +91,7 @@ class ViewSettings(QWidget):
             if setting.metadata.get("dim") not in (None, item.dim) or not (span or kind or len(choices) > 1):
                 continue
             change = partial(self.set, setting.name)
-            if span or kind == "level":
+            if span or kind in ("level", "speed"):
                 control = _number(name, change, span or (0.0, 1.0))
             else:
                 control = _text(name, change) if kind == "limits" else _choice(name, change, choices)
@@ -99,8 +101,10 @@ class ViewSettings(QWidget):
 
     def set(self, setting: str, value: object) -> None:
         if item := self._controller.item:
+            # An observer sets out at the time that is shown, so that the field stays in sight.
+            more = {"since": item.time} if self._name == ObserverView.name and setting != "shown" else {}
             with reporting():
-                self._controller.update(item.with_view(self._name, **{setting: value}))
+                self._controller.update(item.with_view(self._name, **{setting: value}, **more))
 
     def display(self, item: SceneItem, view: View) -> None:
         self.setVisible(view.shown and bool(self._controls))
@@ -120,6 +124,11 @@ class ViewSettings(QWidget):
             if (slider.minimum(), slider.maximum()) != (span := display.ranges[view.channel]):
                 slider.setRange(*span)
             values["level"] = view.usual_level(field, display)
+        if isinstance(view, ObserverView) and isinstance(item, FieldItem):
+            fastest = item.display.ranges[str(velocity_in(item.field.channels))][1]
+            for control in (each[0] for each in self._controls.values()):
+                if isinstance(control, NumberControl) and control.maximum() != fastest:
+                    control.setRange(-fastest, fastest)
         for name, value in values.items():
             self._controls[name][1](value)
 

@@ -14,7 +14,7 @@ import numpy as np
 from napari_sinr.sync.controller import SceneController
 from sinr_viewer.geometry import Array
 from sinr_viewer.scene import FieldItem, Item, SceneItem
-from sinr_viewer.scene.handles import grip, item_under
+from sinr_viewer.scene.handles import grip, item_under, with_vortex
 from sinr_viewer.scene.probe import place_under
 
 _CLICK = 4  # Pixels that the mouse may slip during a click.
@@ -30,6 +30,8 @@ def on_press(controller: SceneController, viewer: Any, event: Any) -> Iterator[N
     if event.modifiers:
         if event.modifiers == ("Alt",) and (field := controller.field_item):
             _pin(controller, field, _cursor(controller, event))
+        elif event.modifiers == ("Shift",) and any(view.rests for view in controller.item.views):
+            controller.update(with_vortex(controller.item, controller.sight(), _cursor(controller, event)))
         return
     start, held = np.array(event.pos), grip(controller.item, controller.sight(), _cursor(controller, event))
     pans, dragged = camera.mouse_pan, False

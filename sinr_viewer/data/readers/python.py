@@ -51,6 +51,11 @@ def read_object(source: Any, given: dict[str, Any], name: str | None, options: O
         taking("a trimesh object")
         found = _of_trimesh(source, About(label))
     elif callable(source):
+        if hasattr(source, "quantities"):  # A field knows its own region and types.
+            field, label = source, name or source.about.name
+            own = {"bounds": field.box.bounds(), "time_range": field.about.time_range} | given
+            types = options.types or {key: channel.type for key, channel in field.channels.items()}
+            return _of_function(field, own["bounds"], own["time_range"], label, replace(options, types=types))
         label = name or getattr(source, "__name__", "function").strip("<>")
         return _of_function(source, *taking("a function", "bounds", "time_range"), label, options)  # type: ignore[call-arg]
     elif hasattr(source, "regauged"):

@@ -19,6 +19,17 @@ class Body(nn.Module):
     def prepare(self) -> None:
         """Unpack what is stored, once the weights are set."""
 
+    def thaw(self) -> None:
+        """Let it be trained. A table that was unpacked from codes becomes a weight of its own.
+
+        A head that a law depends on stays as it is.
+        """
+        if isinstance(table := self._buffers.pop("table", None), Tensor):
+            self._non_persistent_buffers_set.discard("table")
+            self.table: Tensor = nn.Parameter(table)
+        self.requires_grad_()
+        self.head.requires_grad_(not (self.settings.get("curl") or self.settings.get("walls") or self.kind == "curl"))
+
     def masks(self) -> dict[int, Tensor]:
         """The active nodes of each sparse level."""
         return {}
@@ -41,7 +52,7 @@ class PaperBody(Body):
         self.head = nn.Linear(hidden[-1], outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.clamp(-1e3, 1e3).float().T
+        x = x.clamp(-1e3, 1e3).to(self.head.weight.dtype).T
         return self.mlp(torch.cat([x, x[:, : self.settings["dim"]].norm(dim=1, keepdim=True)], dim=1))
 
 
@@ -57,5 +68,5 @@ class SineBody(Body):
         self.head = nn.Linear(width, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
-        phases = self.waves(x.clamp(-1e3, 1e3).float().T)
+        phases = self.waves(x.clamp(-1e3, 1e3).to(self.head.weight.dtype).T)
         return phases.sin() if phases.requires_grad else phases.sin_()

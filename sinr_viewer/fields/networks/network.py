@@ -9,6 +9,7 @@ from torch import nn
 
 from sinr_viewer.fields.channels import Channel, channel_columns
 from sinr_viewer.fields.networks.bodies import Body
+from sinr_viewer.fields.networks.plan import maps_of
 from sinr_viewer.geometry import Array, Transform
 
 
@@ -31,10 +32,9 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.body = body.cpu().requires_grad_(False)
-        self.inputs, self.outputs, self.limits = inputs, outputs, limits
-        self.output_rows = outputs.homogeneous()[:-1]
-        self.channels = dict(channels)
+        self.inputs, self.outputs, self.limits, self.channels = inputs, outputs, limits, dict(channels)
         self.columns = channel_columns(channels)
+        self.maps = maps_of(inputs, outputs, self.channels, limits)
         self.plans: dict[object, Any] = {}  # The evaluator's constants for the latest latents.
         self._copies: dict[torch.device, Body] = {}
 

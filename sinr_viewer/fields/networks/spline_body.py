@@ -1,8 +1,10 @@
 """Values as one table of B-spline features, which is stored as rounded wavelet coefficients."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +12,7 @@ from sinr_viewer.fields.networks.bodies import Body
 from sinr_viewer.fields.networks.decoder import Decoder
 from sinr_viewer.fields.networks.grids import Warp, blend
 from sinr_viewer.fields.networks.splines import Splines
+from sinr_viewer.fields.networks.walls import Walls
 from sinr_viewer.fields.networks.wavelets import synthesised
 
 
@@ -18,12 +21,14 @@ class SplineBody(Body):
 
     An axis that has `knots` is stretched first, so that they are evenly spaced. With the lengths of a `curl`'s axes,
     the features are a potential, and the body gives its curl, whose divergence is 0 whatever the weights.
+    With `walls`, the features that are `held` are multiplied by their gate, and a potential by its square.
     """
 
     kind = "splines"
     codes: Tensor
     steps: Tensor
     table: Tensor
+    held: Tensor
 
     def __init__(
         self,
@@ -37,6 +42,8 @@ class SplineBody(Body):
         outputs: int,
         curl: Sequence[float] = (),
         decoded: bool = False,
+        walls: Mapping[str, Any] | None = None,
+        held: Sequence[int] = (),
     ) -> None:
         super().__init__()
         self.settings = {
@@ -49,15 +56,22 @@ class SplineBody(Body):
             "outputs": outputs,
             "curl": list(curl),
             "decoded": decoded,
-        }
+        } | ({"walls": dict(walls), "held": list(held)} if walls else {})
+        self.walls = Walls(**walls) if walls else None
         self.warps = nn.ModuleList(Warp(at, k > 1) if at else nn.Identity() for at, k in zip(knots, order, strict=True))
         self.splines = Splines(levels[0], order, periodic)
         self.register_buffer("codes", torch.zeros(features, math.prod(self.splines.shape), dtype=torch.int32))
         self.register_buffer("steps", torch.ones(features))
         self.decoder = Decoder(features * (2 + dim), features) if decoded else None
         self.head = nn.Linear(dim if curl else features, outputs)
+        if walls:  # A bias would move the walls, so it is no weight.
+            del self.head.bias
+            self.head.register_buffer("bias", torch.zeros(outputs))
+            self.register_buffer("held", torch.from_numpy(np.isin(np.arange(features), held)), persistent=False)
 
     def prepare(self) -> None:
+        if self.walls:
+            self.walls.prepare()
         shape, features = self.splines.shape, len(self.codes)
         table = self.steps.new_empty(math.prod(shape), features * (3 + self.settings["dim"] if self.decoder else 1))
         for index, (codes, step) in enumerate(zip(self.codes, self.steps, strict=True)):
@@ -68,9 +82,16 @@ class SplineBody(Body):
 
     def forward(self, x: Tensor) -> Tensor:
         if lengths := self.settings["curl"]:
-            rows, weights = self.splines.slope_taps(self._warped(x), len(lengths))
-            return curl_of([blend(self.table, rows, w).T / side for w, side in zip(weights, lengths, strict=True)]).T
+            rows, weights = self.splines.slope_taps(warped := self._warped(x), len(lengths))
+            slopes = [blend(self.table, rows, each).T for each in weights]
+            if self.walls:
+                square, rises, owners = self.walls.squared(x)
+                potential = (self.looked_up(x)[0] - self.walls.constants_at(owners, warped[-1])).T
+                slopes = [square * slope + rise * potential for slope, rise in zip(slopes, rises, strict=True)]
+            return curl_of([slope / side for slope, side in zip(slopes, lengths, strict=True)]).T
         features, context = self.looked_up(x)
+        if self.walls:
+            return features * torch.where(self.held, self.walls(x).relu()[:, None], 1)
         return features.addcmul(self.decoder(context), self.steps) if self.decoder else features
 
     def looked_up(self, x: Tensor) -> tuple[Tensor, Tensor]:

@@ -51,7 +51,7 @@ class Splines(nn.Module):
             cell = scaled.detach().floor().clamp(max=count - 1 if wraps else count + order - 2)
             nodes = cell.int() + torch.arange(order + 1, dtype=torch.int32, device=x.device)[:, None]
             rows = (rows[:, None] * size + (nodes % count if wraps else nodes)).flatten(0, 1)
-            places.append((scaled - cell).float())
+            places.append((scaled - cell).to(self.get_buffer(f"values{order}").dtype))
         return rows.T, places
 
     def _weights(self, places: list[Tensor], slope_axis: int | None) -> Tensor:

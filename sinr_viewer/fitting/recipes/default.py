@@ -14,7 +14,7 @@ _EXACT = 1e-4  # Grids that are so good leave sines nothing to win.
 
 
 def best(data: Dataset, run: Run, physics: Physics) -> Fitted:
-    if not isinstance(data, Values) or run.is_particular or data.about.surface:
+    if not isinstance(data, Values) or run.is_particular or data.about.surface or physics.walls is not None:
         return grids(data, run, physics)
     if data.formula:
         return _sines(data, run, physics, _SMOOTH_ENOUGH) or grids(data, run, physics)

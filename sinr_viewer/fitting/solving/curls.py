@@ -20,6 +20,9 @@ class Curls(AtPoints):
 
     @cached_property
     def _slopes(self) -> tuple[Tensor, list[Tensor]]:
+        return self._plain_slopes()
+
+    def _plain_slopes(self) -> tuple[Tensor, list[Tensor]]:
         rows, weights = splines_of(self.axes).to(self.places.device).slope_taps(self.places, len(self.lengths))
         return rows.T.contiguous(), [
             each.T.contiguous() / side for each, side in zip(weights, self.lengths, strict=True)
@@ -41,3 +44,54 @@ class Curls(AtPoints):
 
     def window(self, most: int) -> "Curls":
         return self
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WalledCurls(Curls):
+    """The curl of m² (ψ − c), with c a constant for each of the walls. So any flux may pass between two of them.
+
+    The `gates` are m², its slopes, and each place's wall. For any table, the constants are those that fit best.
+    """
+
+    gates: Tensor
+    walls: int
+
+    @cached_property
+    def _slopes(self) -> tuple[Tensor, list[Tensor]]:
+        rows, weights = self._plain_slopes()
+        parts = zip(weights, self.gates[1:-1], self.lengths, strict=True)
+        return rows, [self.gates[0] * each + rise / side * self._taps[1] for each, rise, side in parts]
+
+    @cached_property
+    def _flows(self) -> Tensor:
+        """(1 or 3, d, N): what each part of a constant gives."""
+        units = torch.eye(2 * len(self.lengths) - 3, device=self.gates.device)[..., None]
+        return curl_of([-units * rise / side for rise, side in zip(self.gates[1:-1], self.lengths, strict=True)])
+
+    @cached_property
+    def _inverses(self) -> Tensor:
+        products = (self._flows[:, None] * self._flows).sum(2) * self.trust[:, :1, None]
+        gram = self._by_wall(products).movedim(-1, 1)
+        return torch.linalg.inv(gram.cpu() + 1e-6 * torch.eye(len(self._flows))).to(gram.device)
+
+    def _by_wall(self, values: Tensor) -> Tensor:
+        return values.new_zeros(*values.shape[:-1], self.walls).index_add_(-1, self.gates[-1].long(), values)
+
+    def _best(self, weighted: Tensor) -> Tensor:
+        return (self._inverses @ self._by_wall((self._flows * weighted[:, None]).sum(2)).mT[..., None])[..., 0]
+
+    def _flow(self, constants: Tensor) -> Tensor:
+        return (constants[:, self.gates[-1].long()].mT[:, :, None] * self._flows).sum(1)
+
+    def constants(self, table: Tensor) -> Tensor:
+        """(B, walls, 1 or 3)."""
+        return self._best(self.trust * (self.values - self.linear(table)))
+
+    def linear(self, table: Tensor) -> Tensor:
+        return super().predicted(table)
+
+    def predicted(self, table: Tensor) -> Tensor:
+        return self.linear(table) + self._flow(self.constants(table))
+
+    def gathered(self, values: Tensor, power: int = 1) -> Tensor:
+        return super().gathered(values - self.trust * self._flow(self._best(values)) if power == 1 else values, power)

@@ -38,6 +38,10 @@ class Problem(ABC):
     def predicted(self, table: Tensor) -> Tensor:
         """The values that a (B, C, *sizes) table gives."""
 
+    def linear(self, table: Tensor) -> Tensor:
+        """The part of those that is linear in the table."""
+        return self.predicted(table)
+
     @abstractmethod
     def gathered(self, values: Tensor, power: int = 1) -> Tensor:
         """The transpose of that, with its entries to a `power`."""
@@ -81,7 +85,7 @@ class Problem(ABC):
         weights = weights.clamp(min=_FAINT)
 
         def matrix(table: Tensor) -> Tensor:
-            return self.gathered(self.trust * self.predicted(table)).addcmul_(penalty(table), weights)
+            return self.gathered(self.trust * self.linear(table)).addcmul_(penalty(table), weights)
 
         residual = self.gathered(self.trust * self.values) - matrix(start)
         precondition = penalty.preconditioner(self.gathered(self.trust, 2), weights, start)
@@ -150,9 +154,10 @@ class AtNodes(Problem):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AtPoints(Problem):
-    """The values lie at (k, N) `places` in the unit box."""
+    """The values lie at (k, N) `places` in the unit box. With walls, the table is multiplied by (C, N) `gates`."""
 
     places: Tensor
+    gates: Tensor | None = None
 
     @cached_property
     def _taps(self) -> tuple[Tensor, Tensor]:
@@ -161,9 +166,10 @@ class AtPoints(Problem):
         return rows.T.contiguous(), weights.T.contiguous()
 
     def predicted(self, table: Tensor) -> Tensor:
-        return self._read(table, *self._taps)
+        return self._read(table, *self._taps) * (1 if self.gates is None else self.gates)
 
     def gathered(self, values: Tensor, power: int = 1) -> Tensor:
+        values = values if self.gates is None else values * self.gates**power
         return self._spread(values, self._taps[0], self._taps[1] if power == 1 else self._taps[1] ** power)
 
     def _read(self, table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
@@ -193,5 +199,10 @@ class AtPoints(Problem):
         kept = ((places - 0.5).abs() <= 0.5001).all(0)
         axes = tuple(a if n == a.cells else Axis(n, a.order) for n, a in zip(cells, self.axes, strict=True))
         return replace(
-            self, axes=axes, places=places[:, kept], values=self.values[..., kept], trust=self.trust[..., kept]
+            self,
+            axes=axes,
+            places=places[:, kept],
+            gates=None if self.gates is None else self.gates[:, kept],
+            values=self.values[..., kept],
+            trust=self.trust[..., kept],
         )

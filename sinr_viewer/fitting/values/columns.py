@@ -31,13 +31,16 @@ class Columns:
     limits: Array
 
     @classmethod
-    def of(cls, data: Values) -> Columns:
+    def of(cls, data: Values, held: str | None = None) -> Columns:
+        """A channel that is `held` at 0 on walls is not centred."""
         channels, centres, spreads, limits = data.channels, list[float](), list[float](), []
         for name, channel in channels.items():
             some = learnt(channel, data.some(50_000, [name]).values.astype(float))
-            centre = np.median(some, axis=0)
+            centre = np.median(some, axis=0) * (name != held)
             ends = np.array([_ends(frame.arrays[name], frame.domain_of(name).valid) for frame in data.frames])
             low, high = ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
+            if name == held:
+                low, high = low.clip(max=0), high.clip(min=0)
             if channel.positive:
                 low, high = np.outer([-2, 2], np.full(len(low), np.abs([low, high]).max() ** 0.5))
             # What the sample has missed may be all the variation there is. A constant is its centre alone.

@@ -17,9 +17,10 @@ from sinr_viewer.domains.grid import Grid
 from sinr_viewer.domains.lattices import at_most, is_even
 from sinr_viewer.domains.points import Points
 from sinr_viewer.fields.networks.grids import Warp
+from sinr_viewer.fields.networks.walls import Walls
 from sinr_viewer.fitting.physics import Physics, one_period
 from sinr_viewer.fitting.solving.axes import Axis
-from sinr_viewer.fitting.solving.curls import Curls
+from sinr_viewer.fitting.solving.curls import Curls, WalledCurls
 from sinr_viewer.fitting.solving.problems import AtNodes, AtPoints, Problem
 from sinr_viewer.fitting.values.columns import Columns
 from sinr_viewer.geometry import Array, Latent, Transform
@@ -38,7 +39,8 @@ class Layout:
     """The `axes` span the `box`, and the time too if that is scattered. Each may be stretched to its `knots`.
 
     If the data is a `lattice`, those are its own axes, and it is solved on them. A series has a table for each of the
-    `moments`. An incompressible flow is the `curl` of a potential, over axes of those lengths.
+    `moments`. An incompressible flow is the `curl` of a potential, over axes of those lengths. `walls` hold some
+    features at 0.
     """
 
     box: Transform
@@ -47,6 +49,8 @@ class Layout:
     lattice: tuple[Axis, ...] | None = None
     moments: tuple[float, ...] = ()
     curl: tuple[float, ...] = ()
+    walls: Walls | None = None
+    held: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, data: Values, physics: Physics, features: int) -> Layout:
@@ -85,6 +89,16 @@ class Layout:
         """From a curl's components to the world's."""
         return self.box.matrix / self.box.sides
 
+    def walled(self, data: Values, physics: Physics, columns: Columns) -> Layout:
+        if not (channel := physics.held(data)):
+            return self
+        from sinr_viewer.fitting.walls.gate import gate_for
+
+        walls = gate_for(physics.walls, data, channel, self.box, physics.periodic, bool(self.curl))
+        cells = at_most(np.array([axis.cells for axis in self.axes]), _MOST_SOLVED // len(columns.features))
+        axes = tuple(replace(axis, cells=min(axis.cells, int(n))) for axis, n in zip(self.axes, cells, strict=True))
+        return replace(self, axes=axes, lattice=None, walls=walls, held=tuple(columns.features_of(channel).tolist()))
+
     def linear(self) -> Layout:
         return replace(self, axes=tuple(replace(axis, order=1) for axis in self.axes))
 
@@ -102,7 +116,7 @@ class Layout:
             "periodic": periodic,
             "knots": knots,
             "curl": self.curl,
-        }
+        } | ({"walls": self.walls.settings, "held": self.held} if self.walls else {})
 
     def inputs(self, latent: Latent, span: tuple[float, float] | None) -> Transform:
         """From local coordinates and time to the unit box."""
@@ -138,7 +152,7 @@ class Layout:
             )
             return AtNodes(axes=self.lattice, values=values, trust=trust)
         times = None if domain.times is None else domain.times[rows]
-        return self._at(self.unit_places(domain.nodes(rows), times, data).to(device), values, trust)
+        return self._at(domain.nodes(rows), times, data, values, trust)
 
     def with_values_between(self, problem: Problem, data: Values, columns: Columns) -> Problem:
         """Cells say what lies between their nodes, where a table is finer than they are."""
@@ -149,11 +163,12 @@ class Layout:
         points = points[: max(_MOST_TAPS // self._taps // 8, 1)]
         frame = Frame(Points(points=points), data.values_at(points, None, list(data.channels)))
         values = torch.from_numpy(_numbers([frame], slice(None), columns)[0]).to(problem.values.device)
-        more = self._at(self.unit_places(points, None, data).to(values.device), values, values)
+        more = self._at(points, None, data, values, torch.ones_like(values[:, :1]))
         share = min(_BETWEEN * problem.places.shape[1] / len(points), 0.1)
-        trust = torch.cat([problem.trust, problem.trust.new_full((*problem.trust.shape[:2], len(points)), share)], 2)
+        trust = torch.cat([problem.trust, share * more.trust.expand(*problem.trust.shape[:2], -1)], 2)
         places, values = torch.cat([problem.places, more.places], 1), torch.cat([problem.values, more.values], 2)
-        return replace(problem, places=places, values=values, trust=trust)
+        gates = None if problem.gates is None or more.gates is None else torch.cat([problem.gates, more.gates], 1)
+        return replace(problem, places=places, values=values, trust=trust, gates=gates)
 
     def unit_places(self, points: Array, times: Array | None, data: Values) -> torch.Tensor:
         """(k, N), stretched as the body will."""
@@ -177,11 +192,24 @@ class Layout:
         most = _MOST_TAPS // self._taps
         return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
-    def _at(self, places: torch.Tensor, values: torch.Tensor, trust: torch.Tensor) -> AtPoints:
+    def _at(
+        self, points: Array, times: Array | None, data: Values, values: torch.Tensor, trust: torch.Tensor
+    ) -> AtPoints:
+        own: dict[str, Any] = {"axes": self.axes, "places": self.unit_places(points, times, data).to(values.device)}
+        if self.walls:
+            parts = torch.from_numpy(self.box.inverse() @ points).T.split(1 << 15, dim=1)
+            trust = trust * torch.cat([self.walls.is_open(x) for x in parts]).to(trust.device)
+            own["gates"] = torch.cat([self._gates(self.walls, x, values.shape[1]) for x in parts], 1).to(trust.device)
         if not self.curl:
-            return AtPoints(axes=self.axes, places=places, values=values, trust=trust)
-        values = values.new_tensor(np.linalg.inv(self.turn)) @ values
-        return Curls(axes=self.axes, places=places, values=values, trust=trust, lengths=self.curl)
+            return AtPoints(values=values, trust=trust, **own)
+        own |= {"values": values.new_tensor(np.linalg.inv(self.turn)) @ values, "trust": trust, "lengths": self.curl}
+        return WalledCurls(walls=self.walls.settings["parts"], **own) if self.walls else Curls(**own)
+
+    def _gates(self, walls: Walls, x: torch.Tensor, features: int) -> torch.Tensor:
+        if self.curl:
+            square, slopes, owners = walls.squared(x)
+            return torch.stack([square, *slopes, owners])
+        return torch.where(torch.from_numpy(np.isin(np.arange(features), self.held))[:, None], walls(x).relu(), 1)
 
 
 def shared_layouts(parts: list[Values], layouts: list[Layout], latents: list[Latent]) -> list[Layout]:

@@ -29,15 +29,16 @@ class SolvedValues:
 
     def __init__(self, parts: dict[str, Values], physics: Physics, run: Run) -> None:
         self._parts, self._run, self._first = parts, run, next(iter(parts.values()))
-        self._members, columns = latents_of(parts), [Columns.of(part) for part in parts.values()]
+        self._members, columns = latents_of(parts), [Columns.of(part, physics.held(part)) for part in parts.values()]
         self._latents = list(self._members.values()) or [self._first.latent]
         layouts = [Layout.of(part, physics, len(columns[0].features) * len(parts)) for part in parts.values()]
         layouts = shared_layouts(list(parts.values()), layouts, self._latents) if self._members else layouts
+        layouts[0] = layouts[0].walled(self._first, physics, columns[0])
         self._tables = [
             Table(*each, run, shared=bool(self._members)) for each in zip(parts.values(), layouts, columns, strict=True)
         ]
         self._layout, self.unit = self._tables[0].layout, next(iter(self._first.channels.values())).unit
-        self.has_decoder = not physics.incompressible  # Its corrections would have a divergence.
+        self.has_decoder = not (physics.incompressible or self._layout.walls)  # Its corrections would break the law.
         self._support = (
             self._shared_support()
             if self._members
@@ -58,6 +59,12 @@ class SolvedValues:
             "head.weight": torch.from_numpy(head).float(),
             "head.bias": torch.from_numpy(np.concatenate([g.translation for g in into])).float(),
         }
+        if layout.walls:
+            weights |= {f"walls.{name}": value for name, value in layout.walls.state_dict().items()}
+            weights |= (
+                {"walls.constants": torch.cat(first.constants).transpose(0, 1).flatten(0, 1)} if layout.curl else {}
+            )
+            weights["head.bias"] = torch.zeros(len(head))
         settings = layout.settings | {"features": len(weights["codes"]), "outputs": len(head), "decoded": decoded}
         body = self._run.new_body(SplineBody, weights, **settings)
         limits = np.array([g @ table.columns.limits for g, table in zip(into, self._tables, strict=True)])
@@ -92,6 +99,11 @@ class SolvedValues:
             for name, (_, is_outdone) in scores.items()
             if is_outdone
         ]
+        if self._layout.walls:
+            rows = self._first.some(200_000, list(self._first.channels)[:1])
+            unit = torch.from_numpy(self._layout.box.inverse() @ rows.points[rows.values.any(axis=1)])
+            if share := float((~self._layout.walls.is_open(unit.T)).sum()) / len(rows.points):
+                warnings.append(f"{100 * share:.2g} % of the values lie in the solid and are not 0. They are left out.")
         withheld = by_member({name: errors for name, (errors, _) in scores.items()})
         return Fitted(field, withheld, warnings, smoothing=self._tables[0].trial.prior.width)
 

@@ -11,6 +11,7 @@ from sinr_viewer.data import Values
 from sinr_viewer.fields import Errors
 from sinr_viewer.fields.networks.wavelets import analysed, synthesised
 from sinr_viewer.fitting.solving.axes import resampled
+from sinr_viewer.fitting.solving.curls import WalledCurls
 from sinr_viewer.fitting.training import Run
 from sinr_viewer.fitting.values.columns import Columns
 from sinr_viewer.fitting.values.layouts import Layout
@@ -36,12 +37,13 @@ class Table:
         tried = usual if 2 * usual[-1].domain.valid_count >= fullest[-1].domain.valid_count else fullest
         self.trial = trial = Trial(whole := layout.problem(data, tried, columns, run.device), data.nature, run)
         self.layout = layout = layout.linear() if trial.has_jumps and layout.lattice and not shared else layout
-        tables = []
+        tables, self.constants = [], list[Tensor]()
         for frames in batches:
             problem = whole if frames is tried else layout.problem(data, frames, columns, run.device)
             start = trial.table if problem is trial.problem else None
             problem = layout.with_values_between(problem, data, columns)
             table = problem.solve(trial.prior, steps_for(problem, run), start=start, between=run.pause)
+            self.constants += [problem.constants(table).cpu()] if isinstance(problem, WalledCurls) else []
             tables.append(resampled(table, problem.axes, layout.axes))
         del whole, problem, table
         self.bands = [

@@ -16,6 +16,12 @@ from sinr_viewer.views import DisplayScale, Labels, Sight, View
 from sinr_viewer.views.display import Ranges
 
 
+def outlook_of(structure: str) -> tuple[Array, Array]:
+    """The usual camera's forward and up."""
+    turn = Transform.rotate_degrees(*(52, 0, 40) if STRUCTURES[structure].mesh.nodes[:, 2].any() else (0, 0, 0)).matrix
+    return -turn[:, 2], turn[:, 1]
+
+
 @dataclass(frozen=True, kw_only=True)
 class StructureView(LabView):
     structure: str
@@ -79,16 +85,16 @@ class StructureItem(LabItem):
 
     @property
     def outlook(self) -> tuple[Array, Array]:
-        turn = Transform.rotate_degrees(
-            *(52, 0, 40) if STRUCTURES[self.options["structure"]].mesh.nodes[:, 2].any() else (0, 0, 0)
-        ).matrix
-        return -turn[:, 2], turn[:, 1]
+        return outlook_of(self.options["structure"])
 
     def as_opened(self) -> Self:
         return replace(self, views=self.usual)
 
+    def drawn_views(self) -> list[View]:
+        return [each for view in self.views if view.shown for each in (view, *view.companions)]
+
     def parts(self, sight: Sight) -> list[Part]:
-        views = [each for view in self.views if view.shown for each in (view, *view.companions)]
+        views = self.drawn_views()
         poses = [self.pose if getattr(view, "moves", True) else Transform.identity(3) for view in views]
         return [
             Part(f"lab {view.name}", view, self.bare, self.display, pose, None)

@@ -118,7 +118,7 @@ class SceneItem(Pictured, ABC):
 
     def with_view(self, name: str, /, **settings: Any) -> Self:
         """The item with other settings for one view. Saying what it is to show, or where, switches it on."""
-        if settings.keys() & {"show", "level", "seeds", "line", "pins"}:
+        if settings.keys() & {"show", "level", "seeds", "line", "pins", "x", "y", "z"}:
             settings = {"shown": True, **settings}
         changed = self.view(name).changed(self.subject, settings)
         return replace(self, views=tuple(changed if view.name == name else view for view in self.views))

@@ -6,7 +6,7 @@ import dataclasses
 import textwrap
 import warnings
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,9 @@ from sinr_viewer.extract import has_surface
 from sinr_viewer.extract.curved.maps import is_globe
 from sinr_viewer.fields import About, Field, FieldLike
 from sinr_viewer.fields.arguments import require_time
+from sinr_viewer.fields.module import SINR
 from sinr_viewer.fields.sampled import SampledField
+from sinr_viewer.fields.spacetime import at_moment
 from sinr_viewer.fields.surface_quantities import surface_of
 from sinr_viewer.geometry import Array, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
@@ -31,12 +33,16 @@ from sinr_viewer.scene.items.panels import EACH_CHANNEL, PREDICTION, Panel, chan
 from sinr_viewer.scene.items.scores import AngleView, CaptionView, CurveLabelView, CurveView, Judge
 from sinr_viewer.scene.items.sheet import Sheet
 from sinr_viewer.scene.items.sources import Stored, reading_of
+from sinr_viewer.scene.items.truth import WITH_TRUTH, truth_panels
 from sinr_viewer.scene.part import Part
 from sinr_viewer.views import BackgroundView, DisplayScale, FrameView, Sight, SliceView, View, views_for
+from sinr_viewer.views.display import Ranges
 from sinr_viewer.views.kinds.clouds import CloudView
 from sinr_viewer.views.kinds.images import FRAMES
 from sinr_viewer.views.kinds.marks import MarkLabelView, MarkView, marked_channel, telling_point
+from sinr_viewer.views.kinds.observer import ObserverView
 from sinr_viewer.views.kinds.titles import TitleView
+from sinr_viewer.views.kinds.vortices import VortexView
 
 _MAIN_CHANNELS = ("velocity", "flow", "displacement", "tensor")
 
@@ -72,18 +78,34 @@ class FieldItem(SceneItem):
     def subject(self) -> FieldLike:
         return self.drawn_from(None)[0]
 
+    @cached_property
+    def _started(self) -> FieldLike:
+        """From the vortices where they now are."""
+        return next((view.applied(self.field) for view in self.views if isinstance(view, VortexView)), self.field)
+
+    def _observed(
+        self, field: FieldLike, display: DisplayScale, *, is_error: bool = False
+    ) -> tuple[FieldLike, DisplayScale]:
+        for view in self.views:
+            if isinstance(view, ObserverView) and (seen := view.applied(field, is_error=is_error)) is not field:
+                return seen, _rescaled(display, seen)
+        return field, display
+
     def drawn_from(self, view: View | None) -> tuple[FieldLike, DisplayScale]:
         """The field and its scales. Beside its data, a fit also has its error, for a view that shows that."""
+        return self._observed(*self._with_error(view) or (self._started, self.display))
+
+    def _with_error(self, view: View | None) -> tuple[FieldLike, DisplayScale] | None:
         can = not self.is_data and ERROR not in self.field.quantities
         if can and isinstance(self.data, Values) and next(iter(self.field.channels)) in self.data.channels:
-            whole, display = with_error(self.field, self.data)
+            whole, display = with_error(self._started, self.data)
             if view is None or ERROR in view.quantities(whole):
                 return whole, display
-        return self.field, self.display
+        return None
 
     @property
     def shows_error(self) -> bool:
-        return any(self.drawn_from(view)[0] is not self.field for view in self.views)
+        return any(map(self._with_error, self.views))
 
     @property
     def outlook(self) -> tuple[Array, Array] | None:
@@ -109,7 +131,8 @@ class FieldItem(SceneItem):
 
     @property
     def steered(self) -> FieldLike:
-        return self.pose @ self.field
+        field: FieldLike = at_moment(self.pose @ self._observed(self._started, self.display)[0], self.time)
+        return field
 
     @property
     def comparison(self) -> str:
@@ -118,8 +141,9 @@ class FieldItem(SceneItem):
 
     @property
     def shown_field(self) -> FieldLike:
-        """The field, or the data or the error if that is shown in its place."""
-        return self.field
+        """The field as the observer sees it, or the data or the error if that is shown in its place."""
+        field: FieldLike = at_moment(self._observed(self._started, self.display)[0], self.time)
+        return field
 
     @property
     def is_data(self) -> bool:
@@ -158,7 +182,15 @@ class FieldItem(SceneItem):
         return replace(self.alone(), action=action, mark=tuple(place.tolist()))
 
     def blended(self, weights: Any) -> Self:
-        """A family's item with these weights for its members, or as the member of this name."""
+        """A family's item with these weights for its members, or as the member of this name.
+
+        Any other field whose z has scalars gets these as they are.
+        """
+        if len(self.latent.scalars) and not getattr(self.field, "members", None):
+            if (scalars := frozen(weights, "The scalars")).shape != self.latent.scalars.shape:
+                raise InputError(f"The z of {self.name} has {len(self.latent.scalars)} scalars, not {scalars.size}.")
+            latent = Latent(self.latent.frame, self.latent.origin, scalars)
+            return replace(self, field=replace(self.field, latent=latent))  # type: ignore[type-var]
         if not isinstance(self.field, Field) or not self.field.members:
             raise InputError(f"{self.name} is not a family, so it has no members to blend.")
         if isinstance(weights, str):
@@ -208,7 +240,7 @@ class FieldItem(SceneItem):
         return self.display.radius * (0.88 if self.dim == 3 else 0.94)
 
     def _time_of(self, view: View) -> float | None:
-        return self.time if view.time_range(self.field, self.display) else None
+        return self.time if view.time_range(self._observed(self.field, self.display)[0], self.display) else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -225,9 +257,10 @@ class Item(FieldItem):
         require_encoder(self.field, self.action)
 
     @classmethod
-    def of(cls, shown: FieldLike | Dataset, source: str | None = None) -> FieldItem:
+    def of(cls, shown: FieldLike | Dataset | SINR, source: str | None = None) -> FieldItem:
         """A field with its usual views. Channels of several types are side by side, unless one is the main one."""
-        field = shown.as_field() if isinstance(shown, Dataset) else _with_frames(shown)
+        field = shown.as_field() if isinstance(shown, Dataset | SINR) else _with_frames(shown)
+        field = replace(field, latent=field.latent.detached()) if field.latent.is_live else field  # type: ignore[type-var]
         data = getattr(field, "source", None)
         item = cls(
             field=field,
@@ -238,6 +271,12 @@ class Item(FieldItem):
             source=source,
             data=data if isinstance(data, Dataset) else None,
         )
+        if VortexView.default_for(field):
+            item = item.with_view("background", show="vorticity", limits=(-3, 3)).with_view("arrows", shown=False)
+            item = replace(
+                item, views=tuple(replace(v, shown=False) if isinstance(v, FrameView) else v for v in item.views)
+            )
+            return item.at((field.about.time_range or [0])[-1]).in_panels(truth_panels(item.display), WITH_TRUTH)
         is_mixed = len({channel.type for channel in field.channels.values()}) > 1
         if not is_mixed or has_surface(field) or field.about.surface or next(iter(field.channels)) in _MAIN_CHANNELS:
             return item
@@ -285,17 +324,23 @@ class Comparison(FieldItem):
 
     @property
     def shown_field(self) -> FieldLike:
-        return (self.panels[0].field if len(self.panels) == 1 else None) or self.field
+        if len(self.panels) > 1 or not (panel := self.panels[0]).field:
+            return super().shown_field
+        field: FieldLike = at_moment(self._observed(panel.field, self.display, is_error=panel.is_error)[0], self.time)
+        return field
 
     def parts(self, sight: Sight) -> list[Part]:
         parts, origin = [], self.display.origin
         for panel, shift in zip(self.panels, self.sheet.shifts, strict=True):
             for view in seen_views(self.views, panel, sight, len(self.panels)):
-                field, display = (panel.field, self.display) if panel.field else self.drawn_from(view)
-                display = replace(panel.display or display, origin=origin + shift)
+                own, scales = panel.made(self._started) if panel.made else panel.field, panel.display or self.display
+                field, display = self._observed(own, scales, is_error=panel.is_error) if own else self.drawn_from(view)
+                time = self._time_of(view)
+                time = self.time_range[0] if panel.at_start and self.time_range and time is not None else time
+                display = replace(display, origin=origin + shift * (not view.rests))
                 pose = Transform.identity(self.dim) if view.stays else Transform.translate(shift) @ self.pose
                 name = f"{panel.title.splitlines()[0]} {view.name}"
-                parts.append(Part(name, view, field, display, pose, self._time_of(view)))
+                parts.append(Part(name, view, field, display, pose, time))
         still = Transform.identity(self.dim)
         return [*parts, *(Part(view.name, view, self.field, self.display, still, None) for view in self._words())]
 
@@ -335,6 +380,11 @@ class Comparison(FieldItem):
                 AngleView(g=self.pose, plot=plot, **of),
             ]
         return views
+
+
+@lru_cache(maxsize=8)
+def _rescaled(display: DisplayScale, field: FieldLike) -> DisplayScale:
+    return replace(display, ranges=Ranges(field))
 
 
 def _opening_time(field: FieldLike) -> float | None:

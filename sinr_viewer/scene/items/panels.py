@@ -29,13 +29,19 @@ PREDICTION, EACH_CHANNEL = "prediction", "each channel"
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """It has the item's pose. `swap` gives the view to use for each of the item's. A `judged` one is a network."""
+    """It has the item's pose. `swap` gives the view to use for each of the item's. A `judged` one is a network.
+
+    Its field may be `made` from the item's. One `at_start` shows the first time.
+    """
 
     title: str
     field: FieldLike | None = None
     display: DisplayScale | None = None
     swap: Callable[[View], View | None] = lambda view: view
     judged: bool = False
+    made: Callable[[FieldLike], FieldLike] | None = None
+    at_start: bool = False
+    is_error: bool = False
 
 
 def channel_panels(field: FieldLike) -> tuple[Panel, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sinr_viewer.extract import has_surface
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.spacetime import drifts
 from sinr_viewer.fields.units import titled
 from sinr_viewer.views.colours import rgba
 from sinr_viewer.views.display import DisplayScale
@@ -34,8 +35,8 @@ class BoxView(View):
     def companions(self) -> tuple[View, ...]:
         return (TickView(),)
 
-    def time_range(self, field: FieldLike, display: DisplayScale) -> None:
-        return None
+    def time_range(self, field: FieldLike, display: DisplayScale) -> tuple[float, float] | None:
+        return field.about.time_range if drifts(field) else None
 
     def visible_in(self, sight: Sight) -> bool:
         return not sight.flat

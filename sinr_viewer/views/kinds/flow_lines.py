@@ -7,7 +7,7 @@ import numpy as np
 
 from sinr_viewer.extract.streamlines import flow_channel, pathlines, streamlines
 from sinr_viewer.fields import FieldLike
-from sinr_viewer.fields.units import factor_between, rate_of
+from sinr_viewer.fields.units import travel
 from sinr_viewer.geometry import Array
 from sinr_viewer.views.coloured import PLAIN, ColouredView, numbers_of
 from sinr_viewer.views.colours import BRIGHT, SPEED, rgba
@@ -188,10 +188,9 @@ def _pace_and_life(field: FieldLike, display: DisplayScale) -> tuple[float, floa
         field.channels[channel].unit,
         (0.3 if about.surface else 0.6) * display.radius / display.ranges[channel][1],
     )
-    length, per = rate_of(unit)
-    if not per or not about.time_range:
+    if not about.time_range:
         return 1.0, crossing
-    if (far := factor_between(length, about.position_unit)) and (long := factor_between(per, about.time_unit)):
-        return far / long, crossing * long / far
+    if pace := travel(unit, about.position_unit, about.time_unit):
+        return pace, crossing / pace
     life = (about.time_range[1] - about.time_range[0]) / 2
     return crossing / life, life

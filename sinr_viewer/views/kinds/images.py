@@ -10,6 +10,7 @@ from sinr_viewer.extract.scalars import Scalar, scalars_of
 from sinr_viewer.fields import FieldLike
 from sinr_viewer.fields.derived import DIRECTION_COLOURS
 from sinr_viewer.fields.sampled import SampledField
+from sinr_viewer.fields.spacetime import at_rest
 from sinr_viewer.geometry import Array, FieldType, Transform
 from sinr_viewer.views.coloured import ColouredView
 from sinr_viewer.views.colours import FLOW, ColourScale, painted
@@ -38,7 +39,7 @@ def raster_shape(sides: Array, sight: Sight, draft: int = _DRAFT_PIXELS, most: i
 
 def pixel_budget(field: FieldLike, name: str) -> tuple[int, int]:
     """For a draft and for a settled picture. A derived quantity, or data that must be searched, costs more."""
-    is_quick = not isinstance(field, SampledField) or field.source.is_quick
+    is_quick = not isinstance(own := at_rest(field), SampledField) or own.source.is_quick
     return (_DRAFT_PIXELS, _MOST_PIXELS) if name in field.channels and is_quick else (_DRAFT_PIXELS // 2, 160_000)
 
 

@@ -62,7 +62,7 @@ class LevelView(ColouredView):
 
     def baked(self, field: FieldLike, sight: Sight, resolution: int) -> Baked:
         scalar, pose = scalars_of(field)[self.channel], field.latent.to_world
-        owner = next(getattr(field, name) for name in ("network", "source", "module") if hasattr(field, name))
+        owner = next((getattr(field, name) for name in ("network", "source", "module") if hasattr(field, name)), field)
         wanted = scalar, sight.time, resolution, field.latent.scalars.tolist()
         if (kept := _KEPT.get(owner)) and kept[0] == wanted:
             step = pose @ kept[1].inverse()

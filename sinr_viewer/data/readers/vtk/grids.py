@@ -14,7 +14,9 @@ from sinr_viewer.data.guards import require_at_most
 from sinr_viewer.data.meaning import main_array, why_aside
 from sinr_viewer.data.placing import bounds_of, grid_of, parts_at, plane_of
 from sinr_viewer.data.readers.vtk.arrays import hidden_in, variables_of
+from sinr_viewer.data.readers.vtk.patches import patches_in
 from sinr_viewer.data.shapes import NO_FACES, Shape, rgba_of
+from sinr_viewer.data.values import Patch
 from sinr_viewer.domains.base import Domain
 from sinr_viewer.domains.cells import CellFinder, Cells
 from sinr_viewer.domains.grid import Grid
@@ -43,7 +45,7 @@ class _Placed:
 def vtk_contents(name: str, steps: Iterable[tuple[float | None, Any]], options: Options) -> Contents | Shape:
     """Of a PyVista object for each time. One that has no time may tell its own."""
     parts, notes, placed = [], list[str](), None
-    unused: dict[str, str] = {}
+    unused, patches = dict[str, str](), dict[str, Patch]()
     dropped, total = {"blanked": 0}, 0
     for time, source in steps:
         source = pyvista.wrap(source)
@@ -58,6 +60,8 @@ def vtk_contents(name: str, steps: Iterable[tuple[float | None, Any]], options: 
         variables = _gathered(grid, at_nodes, at_cells, on_cells, notes)
         if not (placed and placed.on_cells == on_cells and _lies_as(placed.grid, grid)):
             placed = _placed(name, grid, on_cells) if options.flat or not _is_curved(name, grid) else _on_faces(grid)
+        boundary = (each for each in _blocks(source) if unused.get(each[0]) == "a boundary")
+        patches |= patches_in(boundary, main, placed.plane.indices if placed.plane else [0, 1, 2], patches)
         hidden = hidden_in(grid.cell_data if on_cells else grid.point_data, on_cells=on_cells)
         domain = placed.domain if hidden is None else placed.domain.without(hidden[placed.rows])
         dropped["blanked"] += placed.domain.valid_count - domain.valid_count
@@ -68,7 +72,13 @@ def vtk_contents(name: str, steps: Iterable[tuple[float | None, Any]], options: 
         raise InputError(f"{name}: holds no points.")
     about = About(name, plane=placed.plane)
     return Contents(
-        about=about, parts=parts, dropped=dropped, unused=unused, notes=tuple(dict.fromkeys(notes)), faces=placed.faces
+        about=about,
+        parts=parts,
+        dropped=dropped,
+        unused=unused,
+        notes=tuple(dict.fromkeys(notes)),
+        faces=placed.faces,
+        patches=patches,
     )
 
 

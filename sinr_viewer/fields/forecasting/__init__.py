@@ -1,0 +1,1 @@
+"""A flow from its initial state: encoding it, stepping it, and decoding the steps."""
