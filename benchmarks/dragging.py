@@ -169,7 +169,7 @@ def lab(table, window):
 
 
 def vortex(table, window):
-    """From the mouse's move to the new forecast on screen. The true solution follows a few times a second."""
+    """From the mouse's move to the new forecast on screen. The true solution follows when the mouse pauses."""
     window.open("turbulence")
     controller, drags, cameras = window.controller, [], []
     for step in range(60):

@@ -232,6 +232,8 @@ def test_a_surfaces_layers_and_a_sinr_train():
 
 @pytest.mark.parametrize("incompressible", [False, True])
 def test_walls_are_fitted(incompressible, in_turn):
-    field = sv.fit(SQUARE[:500], SWIRL[:500], walls=[SQUARE[0], SQUARE[1]], incompressible=incompressible)
-    assert not field(np.linspace(SQUARE[0], SQUARE[1], 3000))["velocity"].any()
+    field = sv.fit(
+        SQUARE[::5], SWIRL[::5] * SQUARE[::5, :1] ** 2, walls=[[0, 0], [0, 1]], incompressible=incompressible
+    )
+    assert not field(np.linspace([0, 0], [0, 1], 3000))["velocity"].any()
     assert_as_on_the_cpu(field)

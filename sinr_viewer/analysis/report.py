@@ -7,6 +7,7 @@ from sinr_viewer.analysis.accuracy import describe_errors, describe_fit, errors_
 from sinr_viewer.analysis.equivariance import equivariance_error, worst_equivariance
 from sinr_viewer.data import Dataset, read
 from sinr_viewer.fields import FieldLike
+from sinr_viewer.fields.module import SINR
 from sinr_viewer.geometry import Transform
 
 
@@ -25,11 +26,14 @@ class Report(dict[str, Any]):
         return "\n".join(filter(None, lines))
 
 
-def check(field: FieldLike, *, against: Any = None, pose: Transform | None = None, time: float | None = None) -> Report:
+def check(
+    field: FieldLike | SINR, *, against: Any = None, pose: Transform | None = None, time: float | None = None
+) -> Report:
     """Returns a dict of errors, which prints as text: those that the fit stored, and the equivariance error.
 
     With data or a field to check `against`, it has the errors against that too, in this `pose` and at this `time`.
     """
+    field = field.as_field() if isinstance(field, SINR) else field
     report = Report(name=field.about.name, fit=asdict(field.about.fit), equivariance=worst_equivariance(field))
     data = getattr(field, "source", None)
     report.preface = data.summary() if isinstance(data, Dataset) else describe_fit(field.about.fit)

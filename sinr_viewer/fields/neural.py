@@ -18,20 +18,23 @@ from sinr_viewer.fields.about import About, Picture
 from sinr_viewer.fields.arguments import checked_names, checked_points, checked_times
 from sinr_viewer.fields.channels import Channel
 from sinr_viewer.fields.derived import Quantity, derive, quantities_of
-from sinr_viewer.fields.devices import choose_device, using
+from sinr_viewer.fields.devices import CPU, choose_device, using
 from sinr_viewer.fields.encoders.clouds import Encoder, require_surface, thinned
 from sinr_viewer.fields.encoders.pictures import PictureEncoder
 from sinr_viewer.fields.evaluator import evaluate
 from sinr_viewer.fields.forecasting.forecaster import Forecaster
 from sinr_viewer.fields.networks.network import Network
 from sinr_viewer.fields.saving import save
+from sinr_viewer.fields.threads import on_all_cores
 from sinr_viewer.files import PathLike
 from sinr_viewer.geometry import Array, Latent, Transform
-from sinr_viewer.geometry.transform import frozen
+from sinr_viewer.geometry.transform import frozen, is_live
 from sinr_viewer.notebook import Pictured
 
 if TYPE_CHECKING:
     from sinr_viewer.fields.module import SINR
+
+_WORTH_SHARING = 2048  # Points, among the cores.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -214,5 +217,13 @@ class Field(Pictured):
         def source(x: Tensor, t: Tensor | None) -> dict[str, Tensor]:
             return self._evaluated(x, t, [quantity.source, *quantity.others])
 
+        def piece(rows: slice) -> Tensor:
+            with torch.inference_mode(False):
+                return derive(quantity, source, points[rows], None if times is None else times[rows])
+
         with using(self.device):  # Gradients run back through the device.
-            return derive(quantity, source, points, times)
+            is_plain = self.device == CPU and points.is_cpu and not (self.latent.is_live or is_live(points, times))
+            if not (is_plain and quantity.differentiates and len(points) >= _WORTH_SHARING):
+                return derive(quantity, source, points, times)
+            step = -(-len(points) // torch.get_num_threads())
+            return torch.cat(on_all_cores(piece, [slice(k, k + step) for k in range(0, len(points), step)]))

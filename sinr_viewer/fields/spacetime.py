@@ -64,6 +64,7 @@ class Boost:
             return Boost(velocity, delay=self.delay + other.delay, stretch=stretch, pose=pose)
         if isinstance(other, Observed):
             return self @ other.boost @ other.base
+        other = other.as_field() if hasattr(other, "as_field") else other
         if not hasattr(other, "quantities"):
             return NotImplemented
         return Observed(self.pose @ other, Boost(self.velocity, delay=self.delay, stretch=self.stretch))
@@ -188,6 +189,9 @@ class Observed(Pictured):
             elif key in derived and derived[key].source == name:
                 values[key] = own / self.boost.stretch ** derived[key].degree
         return dict(values)
+
+    def save(self, path: object) -> None:
+        raise InputError(f"{self.about.name} is boosted, which a .sinr file does not hold. Use save_scene.")
 
     def __repr__(self) -> str:
         return f"<{self.boost!r} @ {self.base!r}>"

@@ -30,9 +30,9 @@ class Part:
         )
 
     @property
-    def lags(self) -> bool:
-        """Whether it is too slow to be drawn at every tick of a drag."""
-        return self.view.lags or getattr(self.field, "is_pending", False)
+    def waits(self) -> bool:
+        """Whether its field has yet to be worked out, which is too slow for a drag."""
+        return getattr(self.field, "is_pending", False)
 
     def follows(self, sight: Sight) -> bool:
         """Whether a drawing may be moved to a new pose, instead of being drawn again."""

@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QDialog, QGridLayout, QToolButton, QWidget
 from napari_sinr.widgets.controls import label
 from sinr_viewer.demos.table import FOLDER, TABLE
 
-_COLUMNS, _SIZE = 3, QSize(240, 170)
+_COLUMNS, _SIZE = 5, QSize(240, 170)
 
 
 class Gallery(QDialog):

@@ -9,11 +9,12 @@ from qtpy.QtCore import QObject, Qt, QTimer
 from qtpy.QtWidgets import QApplication
 
 from napari_sinr.sync.controller import SceneController
-from sinr_viewer.scene import Scene, SceneItem
+from sinr_viewer.scene import FieldItem, Scene, SceneItem
 
 
 def _network(item: SceneItem) -> object:
-    return getattr(item.subject, "network", item.subject)
+    own = item.field if isinstance(item, FieldItem) else item.subject
+    return getattr(own, "network", getattr(own, "module", own))
 
 
 class History(QObject):

@@ -100,7 +100,8 @@ class LayerBinding:
         drawing = self.drawing
         if drawing and self._pose == part.pose and drawing.part.looks_like(replace(part, pose=drawing.part.pose)):
             return
-        if drawing and (self._recolour(drawing, part) or (part.lags and time.perf_counter() < self._next_draft)):
+        is_later = part.waits or (part.view.lags and time.perf_counter() < self._next_draft)
+        if drawing and (self._recolour(drawing, part) or is_later):
             return
         self._next_draft = time.perf_counter() + _LAG
         if drawing and drawing.outdated:

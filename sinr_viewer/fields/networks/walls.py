@@ -46,11 +46,12 @@ class Walls(nn.Module):
         self.register_buffer("constants", torch.zeros(parts * moments, 2 * dim - 3))
 
     def prepare(self) -> None:
-        self.register_buffer("table", 1 - self.codes[:, None] / LEVELS, persistent=False)
+        """The table holds what the gate lacks of 1, so that far from the walls its slopes are exactly 0."""
+        self.register_buffer("table", -self.codes[:, None] / LEVELS, persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         """(N,), at a body's (k, N) inputs. It is negative in the solid."""
-        return blend(self.table, *self.splines.taps(self._own(x)))[:, 0]
+        return 1 + blend(self.table, *self.splines.taps(self._own(x)))[:, 0]
 
     def is_open(self, x: Tensor) -> Tensor:
         """The wall itself is, and the solid is not."""

@@ -20,6 +20,7 @@ from sinr_viewer.fields.channels import velocity_in
 from sinr_viewer.fields.forecasting.forecaster import Forecaster, State
 from sinr_viewer.fields.forecasting.waves import Waves
 from sinr_viewer.fields.networks.spline_body import SplineBody
+from sinr_viewer.fields.threads import on_all_cores
 from sinr_viewer.fitting.solving.axes import Axis, resampled
 from sinr_viewer.fitting.training import Run
 from sinr_viewer.fitting.values.layouts import with_time
@@ -146,8 +147,7 @@ def measures(forecaster: Forecaster, state: State) -> dict[str, Tensor]:
 
 
 def _of_state(model: Field, forecaster: Forecaster, state: State, steps: int, start: float, lost: float) -> Field:
-    with torch.no_grad():
-        future = forecaster(state, steps)
+    (future,) = on_all_cores(lambda first: forecaster(first, steps), [state])  # Its operations are too small to spread.
     if not future.vorticity.isfinite().all():
         raise InputError("The forecast has diverged: the initial state is far faster than the training data.")
     most = forecaster.settings["most"]
@@ -168,7 +168,9 @@ def decoded(model: Field, velocities: Tensor, start: float = 0.0) -> Field:
     fine = Waves([count * (2 if max(given.shape) <= 48 else 1) for count in given.shape])
     # A spline's coefficients are its values, sharpened. The first lies two cells before the box.
     stream = fine.taken(given.vorticity(velocities)[:, 0] * given.inverse_squares) / ((2 + fine.k.cos()) / 3).prod(0)
-    table = resampled(fine.maps(stream).roll((2, 2), (1, 2)).permute(2, 1, 0), [Axis(steps)], [Axis(steps, 2)])
+    table = resampled(
+        fine.maps(stream).roll((2, 2), (1, 2)).permute(2, 1, 0).contiguous(), [Axis(steps)], [Axis(steps, 2)]
+    )
     cell = (period.sides / given.shape[::-1]).mean()
     settings: dict[str, Any] = {"levels": [[*fine.shape[::-1], steps]], "order": [3, 3, 2], "knots": [[], [], []]}
     settings |= {"periodic": [True, True, False], "curl": (period.sides / cell).tolist()}

@@ -125,10 +125,11 @@ class ForecastTrainer:
     def field(self) -> Field:
         series, (name, channel), first = self._series, self._series.channel, self._unseen[0][0]
         found, truth, still = (each.double().numpy() for each in self._ahead(self._unseen))
-        steps = min(_AHEAD, *(len(each) - 1 for each in self._unseen))
+        count = min(_AHEAD, *(len(each) - 1 for each in self._unseen))
+        steps = f"{count} step{'s' * (count > 1)}"
         report = FitReport(
             recipe="forecast",
-            data=f"forecast. The error is that of its model, after {steps} steps",
+            data=f"forecast. The error is that of its model, after {steps}",
             periods={
                 axis: float(side) for axis, side, on in zip("xy", series.box.sides, series.repeats, strict=True) if on
             },
@@ -159,7 +160,5 @@ class ForecastTrainer:
         )
         field = forecast_of_maps(model, first.nan_to_num(), _AHEAD, first[0].isfinite())
         is_useless = np.linalg.norm(found - truth) >= np.linalg.norm(still - truth)
-        notes = [f"After {steps} steps, the forecast is no nearer to the truth than its initial state is."] * bool(
-            is_useless
-        )
+        notes = [f"After {steps}, the forecast is no nearer to the truth than its initial state is."] * bool(is_useless)
         return replace(field, about=replace(field.about, fit=replace(report, warnings=notes)))

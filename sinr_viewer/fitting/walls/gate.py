@@ -36,7 +36,9 @@ def gate_for(walls: Any, data: Values, channel: str, box: Transform, periodic: t
     region = (square @ data.box).bounds()
     margin = min(width, 0.06 * box.sides.max())  # A wall just beyond the data counts too.
     low, high = np.maximum(low - width, region[0] - margin), np.minimum(high + width, region[1] + margin)
-    cell = max(float(np.prod((high - low).clip(min=width)) / _NODES[dim]) ** (1 / dim), (high - low).max() / 4096)
+    cell = max(
+        float(np.prod((high - low).clip(min=width)) / _NODES[dim]) ** (1 / dim), (high - low).max() / 4096, width / 100
+    )
     counts = np.ceil((high - low).clip(min=0) / cell).astype(int) + 8
     to_grid = Transform.scale([1 / cell] * dim) @ Transform.translate(6 * cell - low)
     back, sampled = (to_grid @ square).inverse(), []
@@ -126,7 +128,7 @@ def _solid(distances: Array, points: Array, normals: Array, moving: Array, corne
     is_solid = np.where(is_open, held <= 0.002 * len(moving), held < 0.1 * len(moving))
     is_solid[[0, 1 + int(held[1:].argmax())] if count else [0]] = False
     rest = ndimage.distance_transform_edt(labels == 0, return_distances=False, return_indices=True)
-    solid, asked = is_solid[labels[tuple(rest)]], near | (~within & (distances < 40))
+    solid, asked = is_solid[labels[tuple(rest)]], near | (~within & (distances < _DEPTH + 2))
     nearest = KDTree(points).query(nodes[asked])[1]
     own, inner = (
         np.sign(np.vecdot(each[asked] - points[nearest], normals[nearest]))
@@ -135,7 +137,8 @@ def _solid(distances: Array, points: Array, normals: Array, moving: Array, corne
     probes = (points[nearest] + 1.7 * own[:, None] * normals[nearest]).round().clip(0, shape - 1).astype(int)
     # Behind a wall along the data's edge, all is solid.
     solid[asked] = solid[tuple(probes.T)] | (~within[tuple(probes.T)] & (own != inner))
-    return np.asarray(solid)
+    beyond = ndimage.distance_transform_edt(~(within | asked), return_distances=False, return_indices=True)
+    return np.asarray(solid[tuple(beyond)])
 
 
 def _shut(gate: Walls, levels: Array, points: Array) -> None:

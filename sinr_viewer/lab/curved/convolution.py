@@ -146,7 +146,7 @@ class ConvolutionItem(StructureItem):
 
     def reach(self, *, at_rest: bool = True) -> Array:
         forward, up = self.outlook
-        return np.array([[-1.95] * 3, [1.95] * 3]) + _APART / 2 * np.cross(forward, up) - 0.1 * up
+        return np.array([[-2.4] * 3, [2.4] * 3]) + _APART / 2 * np.cross(forward, up) - 0.1 * up
 
 
 def _percent(share: float) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from sinr_viewer.demos import navier_stokes
 from sinr_viewer.fields import Field, FieldLike
+from sinr_viewer.fields.threads import on_all_cores
 from sinr_viewer.geometry import Array, Transform
 from sinr_viewer.scene.items.panels import Panel
 from sinr_viewer.views import BackgroundView, DisplayScale, FrameView, View
@@ -26,7 +27,7 @@ class _Solution:
         from sinr_viewer.fitting.forecasting.forecasts import decoded, maps_of
 
         start = maps_of(self.forecast, self.forecast, (navier_stokes.CELLS,) * 2)[0]
-        return decoded(self.forecast, navier_stokes.solved(start[None])[0])
+        return decoded(self.forecast, on_all_cores(navier_stokes.solved, [start[None]])[0][0])
 
 
 @dataclass(frozen=True, eq=False)

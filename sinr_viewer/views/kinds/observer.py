@@ -48,10 +48,9 @@ class ObserverView(View):
         up = np.array([0, -1 if field.about.y_down else 1]) if sight.flat else sight.up
         middle, half = (field.box @ np.full(field.dim, 0.5))[:dim], np.abs(up @ field.box.matrix[:dim]).sum() / 2
         text = f"seen at the velocity ({numbers}) {field.channels[str(velocity_in(field.channels))].unit}"
+        # The blank one makes a figure's frame leave room for the words.
         return Labels(
-            (middle + up * (half - 0.05 * display.radius * (1 if sight.flat else -1)))[None],
-            (text.strip(),),
-            small=True,
+            middle + np.outer(half + np.array([0.05, 0.1]) * display.radius, up), (text.strip(), ""), small=True
         )
 
 
