@@ -69,11 +69,11 @@ class SavePanel(QWidget):
     def _save(self) -> None:
         """At rest, so that it lies on its data."""
         item = self._item()
-        if not isinstance(item.field, Field):
+        if not isinstance(item.started, Field):
             raise InputError(f"{item.name} is not a fitted field, so it has no .sinr file.")
         if path := ask_where(self, item.name, [".sinr"]):
-            item.field.save(path, embed_frames=self._embed.value and bool(item.field.pictures))
-            self._controller.update(self._controller.scene and self._controller.scene.with_source(item.field, path))
+            item.started.save(path, embed_frames=self._embed.value and bool(item.started.pictures))
+            self._controller.update(self._controller.scene and self._controller.scene.with_source(item.started, path))
             show_info(f"Saved {path}")
 
     def _export(self) -> None:

@@ -79,8 +79,8 @@ class FieldItem(SceneItem):
         return self.drawn_from(None)[0]
 
     @cached_property
-    def _started(self) -> FieldLike:
-        """From the vortices where they now are."""
+    def started(self) -> FieldLike:
+        """The field, or a forecast from the vortices where they now are."""
         return next((view.applied(self.field) for view in self.views if isinstance(view, VortexView)), self.field)
 
     def _observed(
@@ -93,12 +93,12 @@ class FieldItem(SceneItem):
 
     def drawn_from(self, view: View | None) -> tuple[FieldLike, DisplayScale]:
         """The field and its scales. Beside its data, a fit also has its error, for a view that shows that."""
-        return self._observed(*self._with_error(view) or (self._started, self.display))
+        return self._observed(*self._with_error(view) or (self.started, self.display))
 
     def _with_error(self, view: View | None) -> tuple[FieldLike, DisplayScale] | None:
         can = not self.is_data and ERROR not in self.field.quantities
         if can and isinstance(self.data, Values) and next(iter(self.field.channels)) in self.data.channels:
-            whole, display = with_error(self._started, self.data)
+            whole, display = with_error(self.started, self.data)
             if view is None or ERROR in view.quantities(whole):
                 return whole, display
         return None
@@ -131,7 +131,7 @@ class FieldItem(SceneItem):
 
     @property
     def steered(self) -> FieldLike:
-        field: FieldLike = at_moment(self.pose @ self._observed(self._started, self.display)[0], self.time)
+        field: FieldLike = at_moment(self.pose @ self._observed(self.started, self.display)[0], self.time)
         return field
 
     @property
@@ -142,7 +142,7 @@ class FieldItem(SceneItem):
     @property
     def shown_field(self) -> FieldLike:
         """The field as the observer sees it, or the data or the error if that is shown in its place."""
-        field: FieldLike = at_moment(self._observed(self._started, self.display)[0], self.time)
+        field: FieldLike = at_moment(self._observed(self.started, self.display)[0], self.time)
         return field
 
     @property
@@ -333,7 +333,7 @@ class Comparison(FieldItem):
         parts, origin = [], self.display.origin
         for panel, shift in zip(self.panels, self.sheet.shifts, strict=True):
             for view in seen_views(self.views, panel, sight, len(self.panels)):
-                own, scales = panel.made(self._started) if panel.made else panel.field, panel.display or self.display
+                own, scales = panel.made(self.started) if panel.made else panel.field, panel.display or self.display
                 field, display = self._observed(own, scales, is_error=panel.is_error) if own else self.drawn_from(view)
                 time = self._time_of(view)
                 time = self.time_range[0] if panel.at_start and self.time_range and time is not None else time
