@@ -71,8 +71,8 @@ def test_it_compiles_and_keeps_through_state_dict_and_a_file(tmp_path):
     module.save(tmp_path / "own.sinr", z)
     torch.testing.assert_close(sv.load(tmp_path / "own.sinr")(x)["velocity"], expected)
     item = sv.open_item(tmp_path / "own.sinr").blended([-2])
-    sv.save_scene(sv.Scene([item]), tmp_path / "own.scene.json")
-    assert sv.open_scene(tmp_path / "own.scene.json").item.latent.scalars.tolist() == [-2]
+    sv.save_scene(sv.Scene([item, sv.Boost([1, 0]) @ item.field]), tmp_path / "own.scene.json")
+    assert [each.latent.scalars.tolist() for each in sv.open_scene(tmp_path / "own.scene.json").items] == [[-2], [-2]]
 
 
 @pytest.mark.parametrize("demo", ["flow", "dimetrodon", "bunny", "turbulence"])

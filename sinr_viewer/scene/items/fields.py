@@ -21,7 +21,7 @@ from sinr_viewer.fields import About, Field, FieldLike
 from sinr_viewer.fields.arguments import require_time
 from sinr_viewer.fields.module import SINR
 from sinr_viewer.fields.sampled import SampledField
-from sinr_viewer.fields.spacetime import at_moment
+from sinr_viewer.fields.spacetime import Observed, at_moment
 from sinr_viewer.fields.surface_quantities import surface_of
 from sinr_viewer.geometry import Array, Latent, Transform
 from sinr_viewer.geometry.transform import frozen
@@ -186,6 +186,9 @@ class FieldItem(SceneItem):
 
         Any other field whose z has scalars gets these as they are.
         """
+        if isinstance(self.field, Observed):
+            base = replace(self, field=self.field.base, time=None).blended(weights).field
+            return replace(self, field=replace(self.field, base=base))
         if len(self.latent.scalars) and not getattr(self.field, "members", None):
             if (scalars := frozen(weights, "The scalars")).shape != self.latent.scalars.shape:
                 raise InputError(f"The z of {self.name} has {len(self.latent.scalars)} scalars, not {scalars.size}.")
