@@ -14,7 +14,7 @@ def test_the_globe_follows_a_drag_and_turns_into_a_map_and_back(window, messages
     moving, settled = window.moving(), window.settled()
     assert unlike(moving, settled, blur=3) < 0.05 < 0.2 < unlike(settled, before, blur=3)
     window["map_shown"].setChecked(True)
-    flat = lit(window.settled())
+    flat = window.settled().any(axis=2)  # The outlines of its arrows are almost black.
     assert window.viewer.dims.ndisplay == 2
     assert flat[240].all()
     assert 250 < flat[:, 240].sum() < 290

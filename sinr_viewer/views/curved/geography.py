@@ -31,7 +31,7 @@ class _GlobeLines(OnSurfaceView):
         return None
 
     def cache_valid(self, old: Sight, new: Sight, field: FieldLike) -> bool:
-        return old.flat == new.flat
+        return old.flat == new.flat and (not new.flat or 0.97 < old.pixel / new.pixel < 1.5)
 
     def lines(
         self, field: FieldLike, sight: Sight, points: Array, curve: Array, width: float
@@ -41,7 +41,9 @@ class _GlobeLines(OnSurfaceView):
         lines = field.latent.to_world @ Lines(points, curve, np.tile(rgba(self.tint), (len(points), 1)), widths)
         if not sight.flat:
             return lines
-        flat = mapped(lines, field, 0.55 * width * map_side(field))
+        flat = mapped(
+            lines, field, max(0.55 * width * map_side(field), 1.05 * sight.pixel)
+        )  # Thinner ones would vanish.
         return _in_pieces(flat) if flat and sight.draft else flat
 
 
