@@ -3,9 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sinr_viewer.cli.fit import progress_bar, stop_on_signals
 from sinr_viewer.cli.options import ArrayNames, Output, TimeStep, require_sources
-from sinr_viewer.files import free_name, writable
+from sinr_viewer.cli.running import destination, progress_bar, stop_on_signals
+from sinr_viewer.files import writable
 
 
 def train(
@@ -27,7 +27,7 @@ def train(
         model = train_forecast(
             files, seconds=seconds, steps=steps, seed=seed, array=array, time_step=time_step, watch=show, stop=stop
         )
-    kept = free_name(output.with_suffix(".stopped.sinr")) if model.about.fit.stopped and output.exists() else output
+    kept = destination(output, stopped=model.about.fit.stopped)
     model.save(kept)
     print(describe_fit(model.about.fit), f"Saved {kept}", sep="\n")
 

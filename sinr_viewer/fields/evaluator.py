@@ -68,5 +68,6 @@ def _plan(network: Network, latent: Latent, names: tuple[str, ...], device: torc
         with torch.inference_mode(False):  # A later call may want gradients.
             z = latent.tensors(torch.zeros((), dtype=torch.float64, device=float64_home(device)))
             plan = Plan(network.maps, network.on(device), z, names)
-        network.plans |= {} if latent.is_live else {key: plan}
+        if not latent.is_live:
+            network.plans[key] = plan
     return plan

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from sinr_viewer.domains.curved.neighbours import Framed, Neighbours
 from sinr_viewer.geometry import Array, FieldType
-from sinr_viewer.geometry.groups import MIRROR, PlaneGroup
+from sinr_viewer.geometry.groups import PlaneGroup
 from sinr_viewer.steerable.fields import Kind, Regular
 
 T = TypeVar("T")
@@ -37,19 +37,11 @@ def transport_taps(kind: Kind, group: PlaneGroup, matrices: Array) -> tuple[Arra
 
     A type that only the group's own elements act on gets a mix of the two that are nearest.
     """
+    if isinstance(kind, FieldType):
+        values = kind.rho(matrices)
+        return np.broadcast_to(np.arange(kind.size), values.shape), values
     is_mirror = matrices[:, 0, 0] * matrices[:, 1, 1] < matrices[:, 0, 1] * matrices[:, 1, 0]
     angles = np.arctan2(-matrices[:, 0, 1], matrices[:, 1, 1])  # Of the turn that follows any mirror of x.
-    if isinstance(kind, FieldType):
-        # ρ is a sum of waves in the angle, so a few of its values give all others.
-        count = 2 * (kind.frequency + kind.rank + kind.multivector) + 1
-        turns = PlaneGroup(None).elements(count - 1)
-        waves = 1 + 2 * sum(
-            np.cos(k * (angles[:, None] - np.arange(count) * 2 * np.pi / count)) for k in range(1, count // 2 + 1)
-        )
-        shares = np.broadcast_to(waves / count, (len(angles), count))
-        plain, flipped = (np.array([kind.rho(g).ravel() for g in each]) for each in (turns, turns @ MIRROR))
-        values = np.where(is_mirror[:, None], shares @ flipped, shares @ plain).reshape(-1, kind.size, kind.size)
-        return np.broadcast_to(np.arange(kind.size), values.shape), values
     assert group.turns
     before, share = np.divmod(angles * group.turns / (2 * np.pi), 1)
     nearest = (before.astype(int)[:, None] + [0, 1]) % group.turns + (group.turns * is_mirror * group.mirrors)[:, None]

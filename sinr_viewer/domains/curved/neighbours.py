@@ -5,11 +5,10 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from sinr_viewer.domains.curved.tangents import facing, transported, unit
+from sinr_viewer.domains.curved.tangents import OPPOSED, facing, transported, unit
 from sinr_viewer.geometry import Array
 
 _CHUNK = 1 << 15
-_OPPOSED = -0.1234  # No cosine that a machined part has, so rounding never decides which way a normal faces.
 
 
 class Framed(Protocol):
@@ -52,7 +51,7 @@ class Neighbours:
             part = slice(start, start + _CHUNK)
             here, there, frames = centres[part], others[part], surface.frames[centres[part]]
             up, chords = surface.outward[here], surface.vertices[there] - surface.vertices[here]
-            down = facing(surface.outward[there], up, _OPPOSED)
+            down = facing(surface.outward[there], up, OPPOSED)
             arcs = np.sqrt(np.vecdot(chords, chords)) / np.sinc(np.arccos(np.vecdot(up, down).clip(-1, 1)) / 2 / np.pi)
             logs[part] = unit(np.einsum("nij,ni->nj", frames, chords)) * arcs[:, None]
             transports[part] = frames.mT @ transported(surface.frames[there].mT, 1, down[:, None], up[:, None]).mT

@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from sinr_viewer.domains.curved.tangents import facing, transported, unit
+from sinr_viewer.domains.curved.tangents import OPPOSED, facing, transported, unit
 from sinr_viewer.geometry import Array
 
 TERMS = 10  # Of a cubic.
 _VERTICES = 40  # In a usual patch.
 _ROUNDS = 7  # The most edges from a patch's seed to its rim.
-_OPPOSED = -0.1234  # No cosine that a machined part has, so rounding never decides which way a normal faces.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Patches:
         ahead[faces.ravel()[::-1]] = unit(np.diff(vertices[faces[:, [0, 1, 2, 0]]], axis=1).reshape(-1, 3)[::-1])
         ahead, up = ahead[seeds] + 1e-6 * np.array([0.6, 0.48, 0.64]), normals[seeds]
         first = unit(ahead - np.vecdot(ahead, up)[:, None] * up)
-        offsets, own = vertices - vertices[seed], facing(normals, up[number], _OPPOSED)
+        offsets, own = vertices - vertices[seed], facing(normals, up[number], OPPOSED)
         coordinates = np.c_[np.vecdot(offsets, first[number]), np.vecdot(offsets, np.cross(up, first)[number])]
         first = transported(first[number], 1, up[number], own)
         return cls(number, coordinates, np.stack([first, np.cross(normals if two_sided else own, first)], axis=-1))

@@ -5,6 +5,8 @@ import numpy as np
 from sinr_viewer.errors import InputError
 from sinr_viewer.geometry import Array, FieldType
 
+OPPOSED = -0.1234  # No cosine that a machined part has, so rounding never decides which way a normal faces.
+
 
 def unit(vectors: Array) -> Array:
     return vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(min=1e-300)[..., None]

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from sinr_viewer.fields.channels import Channel, channel_columns
+from sinr_viewer.fields.channels import Channel
 from sinr_viewer.fields.networks.bodies import Body
 from sinr_viewer.fields.networks.plan import maps_of
 from sinr_viewer.geometry import Array, Transform
@@ -33,7 +33,6 @@ class Network(nn.Module):
         super().__init__()
         self.body = body.cpu().requires_grad_(False)
         self.inputs, self.outputs, self.limits, self.channels = inputs, outputs, limits, dict(channels)
-        self.columns = channel_columns(channels)
         self.maps = maps_of(inputs, outputs, self.channels, limits)
         self.plans: dict[object, Any] = {}  # The evaluator's constants for the latest latents.
         self._copies: dict[torch.device, Body] = {}

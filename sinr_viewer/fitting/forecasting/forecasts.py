@@ -97,11 +97,11 @@ def nodes_of(box: Transform, shape: tuple[int, ...]) -> Array:
     return box @ (np.indices(shape)[::-1].reshape(2, -1).T / shape[::-1])
 
 
-def maps_of(field: FieldLike, model: Field, shape: tuple[int, ...], time: Any = None) -> tuple[Tensor, Tensor]:
+def maps_of(field: FieldLike, model: Field, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     """A field's velocity, and where that is known."""
     points, name = nodes_of(model.latent.to_world @ period_of(model), shape), str(velocity_in(field.channels))
-    known = field.covers(points, time) & model.support.covers(points, model.latent)
-    local = field(points, time, channels=[name])[name] @ np.linalg.inv(model.latent.frame).T * known[:, None]
+    known = field.covers(points) & model.support.covers(points, model.latent)
+    local = field(points, channels=[name])[name] @ np.linalg.inv(model.latent.frame).T * known[:, None]
     return torch.tensor(local.T, dtype=torch.float32).view(2, *shape), torch.from_numpy(known).view(shape)
 
 

@@ -102,8 +102,7 @@ class KernelView(PairView):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        places = self.on.mesh.nearest(np.reshape(self.at, (-1, 3))).points
-        object.__setattr__(self, "at", tuple(map(tuple, places.round(9).tolist())))
+        object.__setattr__(self, "at", self.snapped(self.at))
 
     def arrows(self, group: PlaneGroup, row: int) -> tuple[Array, Array]:
         """The tails and the vectors of this group's kernel at a vertex."""
@@ -120,10 +119,7 @@ class KernelView(PairView):
         return own.vertices[near.others[pairs]], vectors * (0.5 * reach / np.linalg.norm(vectors, axis=1).max())
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh:
-        parts, own = (
-            [dots(np.reshape(self.of.brush, (-1, 3)), 0.045, ["#00c2d1"] * len(self.of.brush))],
-            self.on.manifold,
-        )
+        parts, own = [self.of.brush_dots()], self.on.manifold
         for point in self.at:
             row = int(np.linalg.norm(own.vertices - point, axis=1).argmin())
             centre, frame = own.vertices[[row]], self.of.frames()[row].T

@@ -51,11 +51,7 @@ class Regauging(StructureView):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(
-            self,
-            "brush",
-            tuple(map(tuple, self.on.mesh.nearest(np.reshape(self.brush, (-1, 3))).points.round(9).tolist())),
-        )
+        object.__setattr__(self, "brush", self.snapped(self.brush))
 
     def changed(self, field: FieldLike, settings: Mapping[str, Any]) -> Self:
         """The brush leaves a trail."""
@@ -83,6 +79,9 @@ class Regauging(StructureView):
     def frames(self) -> Array:
         return self.on.manifold.frames @ self.gauge()
 
+    def brush_dots(self) -> DrawnMesh:
+        return dots(np.reshape(self.brush, (-1, 3)), 0.045, ["#00c2d1"] * len(self.brush))
+
 
 @dataclass(frozen=True, kw_only=True)
 class GaugeView(Regauging):
@@ -107,21 +106,18 @@ class FrameArrowView(StructureView):
     tip = "With a pose, the structure's first vectors are also drawn where that moves them, in pink."
     belongs_to = "frames"
     of: Regauging
-    with_field: bool = True
 
     def draw(self, field: FieldLike, display: DisplayScale, sight: Sight) -> DrawnMesh:
         on, rows, g = self.on, spots(self.structure), display.pose_of(field)
         points, frames = on.manifold.vertices[rows], self.of.frames()[rows]
         length = 0.42 * np.sqrt(on.mesh.triangles.area / _SPOTS)
         groups = [(points, frames[..., 0], _RED), (points, frames[..., 1], _GREEN)]
-        groups += [(points, 1.7 * _vectors(self.structure)[rows], _INK)] * self.with_field
-        if self.with_field and g != Transform.identity(3):
+        groups += [(points, 1.7 * _vectors(self.structure)[rows], _INK)]
+        if g != Transform.identity(3):
             moved, pushed = on.moved(g, points, on.manifold.frames[rows])
             groups += [(moved, pushed[..., 0], _MOVED)]
         parts = [glyphs.arrow_mesh(Arrows(at, length * ahead, rgba(tint), length / 8)) for at, ahead, tint in groups]
-        return DrawnMesh.joined(
-            [*parts, dots(np.reshape(self.of.brush, (-1, 3)), 0.045, ["#00c2d1"] * len(self.of.brush))]
-        )
+        return DrawnMesh.joined([*parts, self.of.brush_dots()])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,9 +134,7 @@ class TransportView(StructureView):
         super().__post_init__()
         if len(self.path) < 2:
             raise InputError("A path needs two points or more.")
-        object.__setattr__(
-            self, "path", tuple(map(tuple, self.on.mesh.nearest(np.array(self.path)).points.round(9).tolist()))
-        )
+        object.__setattr__(self, "path", self.snapped(self.path))
 
     @property
     def companions(self) -> tuple[View, ...]:

@@ -14,6 +14,7 @@ from sinr_viewer.lab.item import BareLatent, LabItem, LabView
 from sinr_viewer.scene import Part
 from sinr_viewer.views import DisplayScale, Labels, Sight, View
 from sinr_viewer.views.display import Ranges
+from sinr_viewer.views.settings import Point
 
 
 def outlook_of(structure: str) -> tuple[Array, Array]:
@@ -29,6 +30,10 @@ class StructureView(LabView):
     @property
     def on(self) -> Structure:
         return STRUCTURES[self.structure]
+
+    def snapped(self, points: tuple[Point, ...]) -> tuple[Point, ...]:
+        """The nearest places on the surface."""
+        return tuple(map(tuple, self.on.mesh.nearest(np.reshape(points, (-1, 3))).points.round(9).tolist()))
 
     def placed(self, field: FieldLike, point: Array, sight: Sight) -> Array:
         mesh = self.on.mesh
